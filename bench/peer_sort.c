@@ -4,8 +4,8 @@
 
 static const struct cub_sorts *sorts_for(size_t key_size, size_t value_size)
 {
-    static const struct cub_sorts *const table[9][3] = {[1] = {&cub_sorts_8_0, &cub_sorts_8_32},
-                                                        [2] = {&cub_sorts_16_0, &cub_sorts_16_32},
+    static const struct cub_sorts *const table[9][3] = {[1] = {&cub_sorts_8_0, &cub_sorts_8_32, &cub_sorts_8_64},
+                                                        [2] = {&cub_sorts_16_0, &cub_sorts_16_32, &cub_sorts_16_64},
                                                         [4] = {&cub_sorts_32_0, &cub_sorts_32_32, &cub_sorts_32_64},
                                                         [8] = {&cub_sorts_64_0, &cub_sorts_64_32, &cub_sorts_64_64}};
     return value_size % 4 || value_size > 8 ? NULL : table[key_size][value_size / 4];

@@ -41,8 +41,8 @@ struct cub_argmaxes {
 };
 
 /* By key bits and value bits. */
-extern const struct cub_sorts cub_sorts_8_0, cub_sorts_8_32, cub_sorts_16_0, cub_sorts_16_32, cub_sorts_32_0,
-    cub_sorts_32_32, cub_sorts_32_64, cub_sorts_64_0, cub_sorts_64_32, cub_sorts_64_64;
+extern const struct cub_sorts cub_sorts_8_0, cub_sorts_8_32, cub_sorts_8_64, cub_sorts_16_0, cub_sorts_16_32,
+    cub_sorts_16_64, cub_sorts_32_0, cub_sorts_32_32, cub_sorts_32_64, cub_sorts_64_0, cub_sorts_64_32, cub_sorts_64_64;
 
 extern const struct cub_sums cub_sums_u8_u8, cub_sums_u8_u32, cub_sums_u8_u64, cub_sums_u16_u16, cub_sums_u16_u32,
     cub_sums_u16_u64, cub_sums_u32_u32, cub_sums_u32_u64, cub_sums_u64_u64, cub_sums_f32_f32, cub_sums_f32_f64,
