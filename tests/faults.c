@@ -123,16 +123,19 @@ static void broken_max_length_case(struct test_case *one)
     expect_harmless_fault(one, "max_length");
 }
 
-/* Sorts in place that start from a copy, fill their output or gather their values, and so write it by other means. */
+/* Sorts in place that start from a copy, fill their output or move their values last, and so write it by other means.
+ */
 static void bad_offsets_in_place_case(struct test_case *one)
 {
-    static const struct spec specs[] = {{CUDAPRIMS_CALL_SORT, .in_type = CUDAPRIMS_I8},
-                                        {CUDAPRIMS_CALL_SORT_PAIRS, .in_type = CUDAPRIMS_U8, .value_size = 3},
-                                        {CUDAPRIMS_CALL_SORT_PAIRS, .in_type = CUDAPRIMS_F32, .value_size = 32}};
+    static const struct spec specs[] = {
+        {CUDAPRIMS_CALL_SORT, .in_type = CUDAPRIMS_I8},
+        {CUDAPRIMS_CALL_SORT_PAIRS, .in_type = CUDAPRIMS_U8, .value_size = 3},
+        {CUDAPRIMS_CALL_SORT_PAIRS, .in_type = CUDAPRIMS_F32, .value_size = 32},
+        {CUDAPRIMS_CALL_SORT_PAIRS, .in_type = CUDAPRIMS_U16, .value_size = 28, .max_length = true}};
     struct spec spec = specs[one->number % LENGTH(specs)];
     spec.count = settings.backend == ON_GPU ? 400000 : 20000;
     spec.shape = SHAPE_EQUAL;
-    spec.length = spec.count * 9 / 20;
+    spec.length = spec.max_length ? 700 : spec.count * 9 / 20;
     spec.in_place = true;
     spec.values_in_place = spec.value_size != 0;
     spec.data_seed = spec.shift_seed = random_bits(&one->random);
@@ -149,7 +152,7 @@ static void bad_offsets(cudaprims_handle *handle)
 
 static void bad_offsets_in_place(cudaprims_handle *handle)
 {
-    run_cases(handle, 12, bad_offsets_in_place_case);
+    run_cases(handle, 16, bad_offsets_in_place_case);
 }
 
 static void bad_live_count(cudaprims_handle *handle)

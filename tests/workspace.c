@@ -190,6 +190,7 @@ static void sorts_need_little_more_than_a_copy(cudaprims_handle *handle)
             EXPECT(query(handle, CUDAPRIMS_CALL_SORT, types[t], 0, count, &options) <= keys + keys / 4 + megabyte);
             options.max_length = 1000;
             EXPECT(query(handle, CUDAPRIMS_CALL_SORT_PAIRS, types[t], 4, count, &options) <= pairs / 50 + megabyte);
+            EXPECT(query(handle, CUDAPRIMS_CALL_SORT_PAIRS, types[t], 40, count, &options) <= 3 * count + megabyte);
         }
 }
 

@@ -74,7 +74,7 @@ __device__ __forceinline__ unsigned sort_in_runs(block_argsort_scratch<Capacity,
     sort_history history;
     for (unsigned begin = 0; begin < count; begin += run) {
         const unsigned length = min(count - begin, run);
-        const sort_group group = group_of_team<Items>(rank, length);
+        const sort_group group = group_of_team<Items>(rank / 32, length);
         const block_team team;
         const array_keys<Key> source = {keys + begin, length, group};
         const order_finder<block_team, array_keys<Key>, Items> finder = {team, group, source, order, parts};

@@ -38,15 +38,9 @@ struct cp_call {
     uint32_t *fault; /* only for note_fault(): see common/fault_slot.h */
 };
 
-enum {
-    /* May start while the kernel before it still runs, where the GPU and the kernel's code allow that. The kernel
-     * must call await_previous_kernel(). */
-    CP_LAUNCH_EARLY = 1
-};
-
-/* The kernel's threads, its shared memory and the type of `params` are in its row. */
-cudaprims_status cp_call_launch(const struct cp_call *call, enum cp_kernel kernel, unsigned blocks, const void *params,
-                                unsigned flags);
+/* The kernel's threads, its shared memory and the type of `params` are in its row. It may start while the kernel
+ * before it still runs, so it must call await_previous_kernel(). */
+cudaprims_status cp_call_launch(const struct cp_call *call, enum cp_kernel kernel, unsigned blocks, const void *params);
 
 struct cp_shape {
     unsigned blocks;
@@ -55,7 +49,7 @@ struct cp_shape {
 };
 
 cudaprims_status cp_call_launch_shape(const struct cp_call *call, enum cp_kernel kernel, struct cp_shape shape,
-                                      const void *params, unsigned flags);
+                                      const void *params);
 
 /* The planners. Sort has the three sorting tasks, and fold all the others. */
 struct cp_needs cp_fold_needs(const struct cp_gpu *gpu, const struct cp_job *job);

@@ -81,5 +81,5 @@ cudaprims_status cp_fold_stream_launch(const struct cp_call *call, const struct 
         kernel = CP_KERNEL_reset_partial;
     else if (job->task == CP_FETCH && !is_exact(job))
         kernel = CP_KERNEL_fetch_partial;
-    return cp_call_launch(call, kernel, blocks_for(call->gpu, job), &params, CP_LAUNCH_EARLY);
+    return cp_call_launch(call, kernel, blocks_for(call->gpu, job), &params);
 }

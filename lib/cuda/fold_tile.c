@@ -228,12 +228,11 @@ static cudaprims_status launch(const struct cp_call *call, const struct cp_job *
     set_flips(&params, job);
     if (cuts) {
         const unsigned blocks = params.tiles / (CP_PLAN_THREADS / CP_PLAN_LANES) + 1;
-        CP_TRY(cp_call_launch(call, CP_KERNEL_plan_cuts, blocks, &params, CP_LAUNCH_EARLY));
+        CP_TRY(cp_call_launch(call, CP_KERNEL_plan_cuts, blocks, &params));
     }
     if (shape.few_threads)
-        return cp_call_launch_shape(call, kernel, (struct cp_shape){params.tiles, shape.few_threads, 0}, &params,
-                                    CP_LAUNCH_EARLY);
-    return cp_call_launch(call, kernel, params.tiles, &params, CP_LAUNCH_EARLY);
+        return cp_call_launch_shape(call, kernel, (struct cp_shape){params.tiles, shape.few_threads, 0}, &params);
+    return cp_call_launch(call, kernel, params.tiles, &params);
 }
 
 cudaprims_status cp_fold_tile_launch(const struct cp_call *call, const struct cp_job *job)

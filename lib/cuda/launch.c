@@ -84,15 +84,14 @@ static bool may_start_early(const struct cp_cuda *cuda, enum cp_kernel kernel)
            (!cuda->capturing || (cuda->has_launched && cuda->handle.info.driver_version >= 12030));
 }
 
-cudaprims_status cp_call_launch(const struct cp_call *call, enum cp_kernel kernel, unsigned blocks, const void *params,
-                                unsigned flags)
+cudaprims_status cp_call_launch(const struct cp_call *call, enum cp_kernel kernel, unsigned blocks, const void *params)
 {
     const struct cp_shape shape = {blocks, rows[kernel].threads, rows[kernel].shared};
-    return cp_call_launch_shape(call, kernel, shape, params, flags);
+    return cp_call_launch_shape(call, kernel, shape, params);
 }
 
 cudaprims_status cp_call_launch_shape(const struct cp_call *call, enum cp_kernel kernel, struct cp_shape shape,
-                                      const void *params, unsigned flags)
+                                      const void *params)
 {
     struct cp_cuda *cuda = cp_cuda_of(call->handle);
     CUlaunchAttribute early = {.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
@@ -106,7 +105,7 @@ cudaprims_status cp_call_launch_shape(const struct cp_call *call, enum cp_kernel
                                    .sharedMemBytes = (unsigned)shape.shared_bytes,
                                    .hStream = cuda->handle.stream,
                                    .attrs = &early,
-                                   .numAttrs = (flags & CP_LAUNCH_EARLY) && may_start_early(cuda, kernel)};
+                                   .numAttrs = may_start_early(cuda, kernel)};
     void *arguments[] = {cp_pointer(cp_address(params))};
     const CUresult result = cp_driver.launch(&config, cuda->kernels[kernel].function, arguments, NULL);
     cuda->has_launched |= result == CUDA_SUCCESS;

@@ -83,6 +83,9 @@ static struct cp_sort_params params_of(const struct cp_sort_plan *plan, const st
                                        const struct cp_job *job)
 {
     struct cp_sort_params params = plan->params;
+    params.share = launch->share;
+    params.shared_bytes = (uint32_t)launch->shape.shared_bytes;
+    params.slab_bytes = launch->slab_bytes;
     params.level = launch->level;
     params.pass = launch->pass;
     params.from = cp_place_after(launch->level + launch->pass);
@@ -134,7 +137,7 @@ cudaprims_status cp_sort_launch(const struct cp_call *call, const struct cp_job 
         const struct cp_sort_launch *launch = &schedule.launches[i];
         struct cp_sort_params own = params_of(&plan, launch, job);
         own.is_last = own.counters && i + 1 == schedule.count;
-        status = cp_call_launch_shape(call, launch->kernel, launch->shape, &own, i ? CP_LAUNCH_EARLY : 0);
+        status = cp_call_launch_shape(call, launch->kernel, launch->shape, &own);
     }
     return status;
 }

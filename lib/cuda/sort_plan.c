@@ -1,10 +1,11 @@
-/* Decides how a job is sorted, from its sizes alone. */
+/* Decides how a job is sorted, from its sizes. */
 #include "cuda/sort_plan.h"
 
 enum {
     FEW_SEGMENTS = 1024, /* so many can have a team each, which saves the short kernel's launch */
     LEAST_SPLIT_BLOCK = 128,
     DIGIT_BITS = 8,
+    LEAST_WIDE = 25,          /* bytes of a value that is better moved by a kernel of its own */
     MOST_COPIED_BACK = 65536, /* bytes that one block copies sooner than another launch would */
     SMALL_WORKSPACE = 1000000 /* bytes that any call may ask for */
 };
@@ -70,17 +71,20 @@ static unsigned count_digit_passes(const struct cp_sort_plan *plan)
     return bits <= DIGIT_BITS ? 1 : bits <= 2 * DIGIT_BITS && mean_length(plan) >= least_mean ? 2 : 0;
 }
 
-/* A merge searches every chunk of a segment for each of its items, which has to take less than three more launches.
- * Many segments of unknown lengths are seldom long. One digit's pass is quicker than sorting the chunks. */
-static bool merging_pays(const struct cp_sort_plan *plan, const struct cp_gpu *gpu)
+/* A merge searches a segment's other chunks for each of its items, which has to take less than three more launches.
+ * Long chunks need fewer searches, but take longer to sort. Many segments of unknown lengths are seldom long. One
+ * digit's pass is quicker than sorting the chunks. */
+static unsigned choose_chunk_length(const struct cp_sort_plan *plan, const struct cp_gpu *gpu)
 {
     const struct cp_segments *segments = &plan->params.segments;
-    if (count_digit_passes(plan) == 1 && mean_length(plan) > plan->params.team_length)
-        return false;
+    const unsigned longest = plan->params.team_length, shortest = CP_LONGEST_PIECE / 2;
+    if (count_digit_passes(plan) == 1 && mean_length(plan) > longest)
+        return 0;
+    const uint64_t searches = 16384 / cp_word_bytes(&plan->params) * (uint64_t)gpu->multiprocessors;
+    if (segments->items <= searches / 2 / ((segments->max_length - 1) / shortest))
+        return shortest;
     const bool seem_short = segments->max_length == segments->items && segments->count >= 16;
-    const uint64_t searches =
-        (seem_short ? 262144 : 65536) / cp_word_bytes(&plan->params) * (uint64_t)gpu->multiprocessors;
-    return segments->items <= searches / cp_divide_up(segments->max_length, CP_CHUNK_LENGTH);
+    return segments->items <= (seem_short ? 8 : 1) * searches / ((segments->max_length - 1) / longest) ? longest : 0;
 }
 
 /* Positions travel in the stead of wide values, which then move once. The more splits, the sooner that pays. */
@@ -88,8 +92,21 @@ static bool gathering_pays(const struct cp_sort_plan *plan)
 {
     const unsigned passes = count_digit_passes(plan);
     const bool mostly_splits = mean_length(plan) > plan->params.team_length;
-    const uint64_t least_bytes = !mostly_splits || passes == 2 ? 25 : passes == 1 ? UINT64_MAX : 16;
+    const uint64_t least_bytes = !mostly_splits || passes == 2 ? LEAST_WIDE : passes == 1 ? UINT64_MAX : 16;
     return plan->value_bytes >= least_bytes && plan->params.segments.items < UINT32_MAX;
+}
+
+/* Otherwise long values go straight to their places. A query for workspace has no arrays, so it counts as in place. */
+static bool permuting_pays(const struct cp_job *job)
+{
+    return job->value_size >= LEAST_WIDE && (job->value_size < 64 || job->values_in == job->values_out);
+}
+
+static void sort_positions(struct cp_sort_plan *plan, unsigned position_bytes)
+{
+    plan->gathered_bytes = plan->value_bytes;
+    plan->value_bytes = position_bytes;
+    plan->params.is_argsort = plan->params.global_indices = true;
 }
 
 /* Enough that the last level's pieces can be four times their mean and still fit a team. */
@@ -185,18 +202,19 @@ struct cp_sort_plan cp_sort_plan_make(const struct cp_gpu *gpu, const struct cp_
     while (cp_team_shared_bytes(params->team_length, most_slot_bytes(&plan)) > gpu->shared_per_block)
         params->team_length /= 2;
     plan.fills_gpu = segments->items > (uint64_t)gpu->multiprocessors * params->team_length;
-    if (segments->max_length <= params->team_length)
+    if (segments->max_length <= params->team_length) {
+        plan.permutes = permuting_pays(job);
+        if (plan.permutes)
+            sort_positions(&plan, sizeof(uint16_t));
         return plan;
-
-    params->merges_chunks = merging_pays(&plan, gpu);
-    if (params->merges_chunks)
-        return plan;
-
-    if (gathering_pays(&plan)) {
-        plan.gathered_bytes = plan.value_bytes;
-        plan.value_bytes = sizeof(uint32_t);
-        params->is_argsort = params->global_indices = true;
     }
+
+    params->chunk_length = choose_chunk_length(&plan, gpu);
+    if (params->chunk_length)
+        return plan;
+
+    if (gathering_pays(&plan))
+        sort_positions(&plan, sizeof(uint32_t));
     if (!try_digits(&plan, gpu))
         plan_splitting(&plan, gpu);
     return plan;

@@ -7,7 +7,7 @@
 
 enum { CP_VECTOR_BYTES = 16 };
 
-/* What the job's sizes decide, whatever its arrays' alignment and aliasing. */
+/* What the job's sizes decide. Its workspace suffices for any alignment of the arrays. */
 struct cp_sort_plan {
     struct cp_sort_params params;
     uint64_t value_bytes;
@@ -15,6 +15,7 @@ struct cp_sort_plan {
     unsigned digit_passes;   /* 0 if buckets come from samples */
     uint64_t gathered_bytes; /* of a value that follows its position in the end; then the rest describes an argsort */
     void *gathered_copy;
+    bool permutes; /* those values, within segments that fit on chip, and so without a copy */
     bool is_tiny, is_small;
     bool copies_back; /* in place, its one kernel ends in the spare arrays */
     bool checks_segments;
@@ -29,7 +30,8 @@ struct cp_sort_launch {
     bool splits;
     bool gathers;    /* it comes after the positions are sorted */
     bool reads_copy; /* of those arrays that are sorted in place */
-    unsigned level, pass, value_slot_bytes;
+    unsigned level, pass, value_slot_bytes, slab_bytes;
+    uint64_t share;
 };
 
 struct cp_sort_schedule {
@@ -44,7 +46,8 @@ size_t cp_sort_lay_out(struct cp_sort_plan *plan, void *scratch);
 /* The most pieces that parts are cut into. */
 uint64_t cp_sort_most_cuts(const struct cp_sort_params *params);
 /* Once the plan has its arrays. */
-void cp_sort_schedule_make(struct cp_sort_schedule *schedule, const struct cp_gpu *gpu, struct cp_sort_plan *plan);
+void cp_sort_schedule_make(struct cp_sort_schedule *schedule, const struct cp_gpu *gpu,
+                           const struct cp_sort_plan *plan);
 
 static inline unsigned cp_word_bytes(const struct cp_sort_params *params)
 {

@@ -54,10 +54,10 @@ static uint64_t most_blocks(const struct cp_gpu *gpu, const struct cp_sort_plan 
     return cp_max(fitting, cp_divide_up(gpu->multiprocessors, 2));
 }
 
-static void add_short(struct cp_sort_schedule *schedule, struct cp_sort_plan *plan)
+static void add_short(struct cp_sort_schedule *schedule, const struct cp_sort_plan *plan)
 {
-    enum { WARPS = CP_SHORT_BLOCK / 32, WAVES = 3 };
-    struct cp_sort_params *params = &plan->params;
+    enum { WARPS = CP_SHORT_BLOCK / 32 };
+    const struct cp_sort_params *params = &plan->params;
     const unsigned items = CP_SHORT_BLOCK * plan->short_items;
     struct cp_sort_launch launch = {.kernel = plan->short_items == 8    ? BY_WIDTH(params, short8)
                                               : plan->short_items == 16 ? BY_WIDTH(params, short16)
@@ -65,12 +65,14 @@ static void add_short(struct cp_sort_schedule *schedule, struct cp_sort_plan *pl
                                     .shape = {0, CP_SHORT_BLOCK, cp_short_shared_bytes(items, params->slot_bytes)}};
     launch = with_value_stage(schedule->gpu, params, launch, items);
 
-    /* A few waves even out the shares that long segments leave empty. A small input gets a warp for each batch. */
+    /* A few waves even out the shares that long segments leave empty, and more do where memory is the limit. A small
+     * input gets a warp for each batch. */
+    const unsigned waves = params->values[CP_INPUT] && plan->short_items <= 16 ? 6 : 3;
     const uint64_t work = cp_short_work(params->segments.items, params->segments.count, plan->short_items);
     const uint64_t warps =
-        WARPS * cp_min(WAVES * resident_blocks(schedule->gpu, &launch), most_blocks(schedule->gpu, plan, items));
-    params->share = cp_max(cp_divide_up(work, warps), 20 * plan->short_items);
-    add(schedule, launch, cp_divide_up(work, WARPS * params->share));
+        WARPS * cp_min(waves * resident_blocks(schedule->gpu, &launch), most_blocks(schedule->gpu, plan, items));
+    launch.share = cp_max(cp_divide_up(work, warps), 20 * plan->short_items);
+    add(schedule, launch, cp_divide_up(work, WARPS * launch.share));
 }
 
 static bool starts_from_copy(const struct cp_sort_plan *plan)
@@ -98,23 +100,47 @@ static void add_gather(struct cp_sort_schedule *schedule, const struct cp_sort_p
     add(schedule, launch, cp_divide_up(plan->params.segments.items, CP_GATHER_SHARE));
 }
 
+/* A slab is narrow enough for the stage to hold those of the longest segment: blocks that run side by side then share
+ * the lines of long values in L2. */
+static void add_permutation(struct cp_sort_schedule *schedule, const struct cp_sort_plan *plan)
+{
+    enum { LEAST_STAGE = 48 * 1024, SECTOR = 32, WIDEST_SLAB = 256 };
+    const struct cp_segments *segments = &plan->params.segments;
+    const bool has_rows = plan->params.rows_unlisted;
+    const uint64_t most_items = segments->max_length + (has_rows ? 0 : segments->max_length / 4);
+    const uint64_t wanted = most_items * cp_min(plan->gathered_bytes, 2 * SECTOR);
+    const uint64_t stage = cp_min(cp_max(LEAST_STAGE, wanted), schedule->gpu->shared_per_block);
+    const uint64_t fitting = cp_min(stage / most_items, WIDEST_SLAB);
+
+    struct cp_sort_launch launch = {.kernel = CP_KERNEL_sort_permute, .gathers = true};
+    launch.shape = (struct cp_shape){0, stage > 3 * LEAST_STAGE / 2 ? CP_PERMUTE_BLOCK : CP_PERMUTE_BLOCK / 2, stage};
+    launch.slab_bytes =
+        (unsigned)(plan->gathered_bytes <= fitting ? plan->gathered_bytes
+                                                   : cp_max(fitting / SECTOR * SECTOR, CP_VECTOR_BYTES));
+    const uint64_t room = stage / launch.slab_bytes;
+    launch.share = has_rows ? cp_max(1, room / segments->row_length) * segments->row_length
+                            : room - cp_min(segments->max_length, room / 2);
+    const uint64_t slabs = cp_divide_up(plan->gathered_bytes, launch.slab_bytes);
+    add(schedule, launch, cp_max(1, cp_divide_up(segments->items, launch.share) * slabs));
+}
+
 /* The tiny kernel, or the small one. */
-static void add_whole_call(struct cp_sort_schedule *schedule, struct cp_sort_plan *plan)
+static void add_whole_call(struct cp_sort_schedule *schedule, const struct cp_sort_plan *plan)
 {
     enum { LEAST_SHARE = 31 }; /* the most that a tree of five levels holds */
-    struct cp_sort_params *params = &plan->params;
+    const struct cp_sort_params *params = &plan->params;
     const uint64_t items = params->segments.items;
     struct cp_sort_launch launch = {.kernel = BY_WIDTH(params, small), .shape.threads = CP_SMALL_BLOCK};
-    params->share = cp_max(LEAST_SHARE, cp_divide_up(items, schedule->gpu->multiprocessors));
+    launch.share = cp_max(LEAST_SHARE, cp_divide_up(items, schedule->gpu->multiprocessors));
     if (plan->is_tiny) {
         const bool has_much = params->segments.max_length > 256 || (params->in_place && items > 1024);
         launch.kernel = BY_WIDTH(params, tiny);
         launch.shape = (struct cp_shape){0, has_much ? CP_TINY_BLOCK : CP_COPY_BLOCK,
                                          CP_TINY_RESERVED + items * cp_word_bytes(params)};
-        params->share = 32;
+        launch.share = 32;
     }
     launch = after_copy(schedule, plan, launch, starts_from_copy(plan));
-    add(schedule, launch, cp_max(1, cp_divide_up(items, params->share)));
+    add(schedule, launch, cp_max(1, cp_divide_up(items, launch.share)));
 }
 
 /* The keys' stage goes to the values. */
@@ -178,7 +204,7 @@ static void add_teams(struct cp_sort_schedule *schedule, const struct cp_sort_pl
     add_resident(schedule, with_value_stage(schedule->gpu, params, launch, params->team_length), blocks);
 }
 
-void cp_sort_schedule_make(struct cp_sort_schedule *schedule, const struct cp_gpu *gpu, struct cp_sort_plan *plan)
+void cp_sort_schedule_make(struct cp_sort_schedule *schedule, const struct cp_gpu *gpu, const struct cp_sort_plan *plan)
 {
     const struct cp_sort_params *params = &plan->params;
     schedule->gpu = gpu;
@@ -195,12 +221,14 @@ void cp_sort_schedule_make(struct cp_sort_schedule *schedule, const struct cp_gp
     const bool digits_do_all = plan->digit_passes && params->rows_unlisted;
     if (params->has_teams && !digits_do_all)
         add_teams(schedule, plan);
-    if (params->merges_chunks) {
+    if (params->chunk_length) {
         const struct cp_sort_launch launch = {.kernel = BY_WIDTH(params, merge), .shape.threads = CP_MERGE_BLOCK};
         add(schedule, launch, cp_divide_up(params->segments.items, CP_MERGE_BLOCK));
     }
     if (plan->short_items)
         add_short(schedule, plan);
-    if (plan->gathered_bytes)
+    if (plan->permutes)
+        add_permutation(schedule, plan);
+    else if (plan->gathered_bytes)
         add_gather(schedule, plan);
 }

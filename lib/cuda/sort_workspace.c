@@ -35,10 +35,10 @@ static uint64_t buckets_of_level(const struct cp_sort_params *params)
 
 uint64_t cp_sort_most_cuts(const struct cp_sort_params *params)
 {
-    return params->digit_buckets   ? 0
-           : params->levels        ? params->levels * buckets_of_level(params)
-           : params->merges_chunks ? 2 * (params->segments.items / CP_CHUNK_LENGTH)
-                                   : 0;
+    return params->digit_buckets  ? 0
+           : params->levels       ? params->levels * buckets_of_level(params)
+           : params->chunk_length ? 2 * (params->segments.items / params->chunk_length)
+                                  : 0;
 }
 
 static void lay_out_pieces(struct cp_sort_params *params, struct layout *layout)
@@ -74,12 +74,13 @@ size_t cp_sort_lay_out(struct cp_sort_plan *plan, void *scratch)
     struct cp_sort_params *params = &plan->params;
     struct layout layout = {scratch, 0};
     const uint64_t items = params->segments.items;
-    const bool has_parts = params->levels || params->merges_chunks;
+    const bool has_parts = params->levels || params->chunk_length;
 
     /* Gathered values are copied, to move in place, when all else but their positions is done with. */
     struct layout copy = layout;
-    if (plan->gathered_bytes) {
-        params->positions = carve(&layout, items, sizeof(uint32_t));
+    if (plan->gathered_bytes)
+        params->positions = carve(&layout, items, plan->value_bytes);
+    if (plan->gathered_bytes && !plan->permutes) {
         copy = layout;
         plan->gathered_copy = carve_spare(&copy, items, plan->gathered_bytes);
     }

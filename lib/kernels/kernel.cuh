@@ -52,6 +52,13 @@ template <class Storage> __device__ __forceinline__ Storage &dynamic_shared()
 namespace cp
 {
 
+// Every kernel is launched early, which hides the gap between launches, and so most start with this.
+__device__ __forceinline__ void take_turn()
+{
+    cudaprims::detail::await_previous_kernel();
+    cudaprims::detail::admit_next_kernel();
+}
+
 // `slot` is the call's `fault`. The handle's next call returns what is noted there.
 __device__ __forceinline__ void note_fault(uint32_t *slot, cp_fault fault)
 {

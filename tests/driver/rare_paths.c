@@ -21,7 +21,7 @@ static void levels_case(struct test_case *one)
     spec.shape = one_in(&one->random, 2) ? SHAPE_WHOLE : SHAPE_ONE_LONG;
     spec.margins = false;
     if (one->number < LENGTH(value_sizes)) {
-        spec.shape = SHAPE_WHOLE;
+        spec.shape = size == 16 || size == 24 ? SHAPE_ONE_LONG : SHAPE_WHOLE; /* else those would be gathered */
         spec.pattern = PATTERN_NORMAL;
     }
     trial_run(&one->trial, one->handle, &spec);

@@ -34,6 +34,7 @@ static struct spec spec_along(struct test_case *one, const struct spec *route)
     spec.used = route->used;
     spec.value_size = route->value_size;
     spec.max_length = route->max_length;
+    spec.in_place |= route->in_place;
     spec.skip_low_bits = spec.skip_high_bits = 0;
     if (call_sorts(route->call))
         return spec;
@@ -58,6 +59,7 @@ static const struct spec sort_routes[] = {
     /* In one launch. */
     {PAIRS(F32, 12), .count = 300, .shape = SHAPE_UNIFORM, .length = 40, .max_length = true},
     {INDICES(F64), .count = 600},
+    {PAIRS(I16, 8), .count = 900, .shape = SHAPE_UNIFORM, .length = 100, .in_place = true},
     {KEYS(I16), .count = 20000, .shape = SHAPE_MIXED, .length = 1500, .used = 3000},
     {PAIRS(U64, 12), .count = 5000},
     /* By warps. */
@@ -71,6 +73,7 @@ static const struct spec sort_routes[] = {
     {PAIRS(U64, 8), .count = NOT_SMALL, .shape = SHAPE_UNIFORM, .length = 1500, .used = 12000, .max_length = true},
     {KEYS(I32), .count = FILLS_GPU, .shape = SHAPE_MIXED, .length = 8000, .used = 20000},
     {PAIRS(F32, 4), .count = FILLS_GPU, .shape = SHAPE_MIXED, .length = 8000, .used = 20000},
+    {PAIRS(U16, 40), .count = NOT_SMALL, .shape = SHAPE_MIXED, .length = 8000, .used = 12000, .max_length = true},
     /* Too long for a team. */
     {PAIRS(I32, 4), .count = NOT_SMALL, .shape = SHAPE_LIVE, .length = 20000},
     {KEYS(F64), .count = NOT_SMALL, .shape = SHAPE_ROWS, .length = 9000},

@@ -88,6 +88,54 @@ static void digits_case(struct test_case *one)
         trial_verify(&one->trial);
 }
 
+/* Segments that are known to fit on chip, with values of one slab, of several, and of more than the stage holds. */
+static void permuted_case(struct test_case *one)
+{
+    static const size_t value_sizes[] = {25, 26, 28, 40, 48, 64, 100, 290};
+    static const enum shape shapes[] = {SHAPE_LIVE, SHAPE_ROWS, SHAPE_EQUAL, SHAPE_MIXED, SHAPE_EMPTY_RUNS};
+    struct random *random = &one->random;
+    const size_t count = one->number % 8 ? LEAST_USED : 70000; /* more than a position's 16 bits can number */
+    struct spec spec = spec_draw(random, CUDAPRIMS_CALL_SORT_PAIRS, count, count + 999);
+    spec.shape = shapes[count == LEAST_USED ? random_below(random, LENGTH(shapes)) : 3];
+    spec.length = one_in(random, 3) ? 4096U << random_below(random, 2) : random_length(random, 2, 4096);
+    spec.value_size = count == LEAST_USED ? RANDOM_PICK(random, value_sizes) : 32;
+    spec.values_in_place = !one_in(random, 4);
+    spec.max_length = true;
+    trial_run(&one->trial, one->handle, &spec);
+}
+
+/* Floats on either side of zero, at any distance from it and from infinity, with no -0 and no NaN. */
+static void gap_case(struct test_case *one)
+{
+    static const cudaprims_type types[] = {CUDAPRIMS_F16, CUDAPRIMS_BF16, CUDAPRIMS_F32};
+    struct random *random = &one->random;
+    struct trial *trial = &one->trial;
+    struct spec spec = spec_draw(random, CUDAPRIMS_CALL_SORT, 1100, 2 * LEAST_USED);
+    spec.in_type = RANDOM_PICK(random, types);
+    spec.skip_low_bits = spec.skip_high_bits = 0;
+    spec.shape = SHAPE_MIXED;
+    spec.length = 8192;
+    trial_prepare(trial, one->handle, &spec);
+
+    const uint64_t infinity = infinity_bits(spec.in_type);
+    uint64_t least[2], width[2];
+    for (unsigned side = 0; side < 2; side++) {
+        width[side] = random_magnitude(random, 1, infinity);
+        const uint64_t starts[] = {1, infinity + 1 - width[side], 1 + random_below(random, infinity + 1 - width[side])};
+        least[side] = RANDOM_PICK(random, starts);
+    }
+    const uint64_t kinds = 1 + random_below(random, 7); /* a bit each for positive keys, negative ones and zero */
+    for (size_t i = 0; i < trial->spec.count;) {
+        const uint64_t kind = random_below(random, 3), sign = kind ? top_bit(spec.in_type) : 0;
+        if (kinds >> kind & 1)
+            store_item(trial->in.want, spec.in_type, i++,
+                       kind == 2 ? 0 : sign | (least[kind] + random_below(random, width[kind])));
+    }
+    array_upload(&trial->in);
+    if (EXPECT_OK(trial_launch(trial)))
+        trial_verify(trial);
+}
+
 static void run_on(int compute_capability, int multiprocessors, void (*run)(struct test_case *))
 {
     struct cp_emulator *emulator = emulator_or_skip();
@@ -133,10 +181,27 @@ static void digit_by_digit(cudaprims_handle *unused)
     run_on(75, 2, digits_case);
 }
 
+static void wide_values_on_chip(cudaprims_handle *unused)
+{
+    (void)unused;
+    run_on(75, 2, permuted_case);
+    run_on(90, 2, permuted_case);
+}
+
+static void floats_round_zero(cudaprims_handle *unused)
+{
+    (void)unused;
+    run_on(90, 1, gap_case);
+}
+
 int main(int argc, char **argv)
 {
-    static const struct test tests[] = {TEST(with_64_kb_of_shared_memory), TEST(with_99_kb_of_shared_memory),
-                                        TEST(on_one_multiprocessor), TEST(with_segments_across_many_blocks),
-                                        TEST(digit_by_digit)};
+    static const struct test tests[] = {TEST(with_64_kb_of_shared_memory),
+                                        TEST(with_99_kb_of_shared_memory),
+                                        TEST(on_one_multiprocessor),
+                                        TEST(with_segments_across_many_blocks),
+                                        TEST(digit_by_digit),
+                                        TEST(wide_values_on_chip),
+                                        TEST(floats_round_zero)};
     return run_tests(argc, argv, tests, LENGTH(tests));
 }

@@ -31,6 +31,16 @@ __device__ __forceinline__ unsigned lane_rank()
 #endif
 }
 
+// A word that all lanes of a whole warp have alike. Once the assembler knows that, it shares a register among them, and
+// needs no second copy of each shuffle and vote for lanes that have gone apart.
+__device__ __forceinline__ unsigned uniform(unsigned word)
+{
+#if CUDAPRIMS_ARCH
+    word = __shfl_sync(all_lanes, word, 0);
+#endif
+    return word;
+}
+
 // Belongs in every loop that waits for another block: the emulator runs other threads here.
 __device__ __forceinline__ void spin_pause()
 {

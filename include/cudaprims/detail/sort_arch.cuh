@@ -120,7 +120,7 @@ __device__ __forceinline__ bool barrier_any(unsigned barrier, unsigned threads, 
                  : "=r"(any)
                  : "r"(barrier), "r"(threads), "r"(static_cast<uint32_t>(vote))
                  : "memory");
-    return any;
+    return uniform(any);
 #endif
 }
 

@@ -40,18 +40,20 @@ struct block_team {
 };
 
 struct sort_group {
-    unsigned rank;   // of this thread in its group
-    unsigned size;   // threads in the group
-    unsigned widest; // the size of the team's largest group
-    unsigned first;  // the place, among the team's items, of this thread's first
-    unsigned items;  // how many of this thread's places are inside the segment
+    unsigned rank;     // of this thread in its group
+    unsigned size;     // threads in the group
+    unsigned widest;   // the size of the team's largest group
+    unsigned first;    // the place, among the team's items, of this thread's first
+    unsigned items;    // how many of this thread's places are inside the segment
+    bool works = true; // its warp belongs to the group
 };
 
 // The one group of a team that sorts `length` items.
-template <unsigned Items> __device__ __forceinline__ sort_group group_of_team(unsigned rank, unsigned length)
+template <unsigned Items> __device__ __forceinline__ sort_group group_of_team(unsigned warp, unsigned length)
 {
-    const unsigned size = (length + 32 * Items - 1) / (32 * Items) * 32, first = rank * Items;
-    return {rank, size, size, first, first < length ? min(length - first, Items) : 0};
+    const unsigned size = (length + 32 * Items - 1) / (32 * Items) * 32;
+    const unsigned rank = 32 * warp + lane_rank(), first = rank * Items;
+    return {rank, size, size, first, first < length ? min(length - first, Items) : 0, 32 * warp < size};
 }
 
 // Two comparators in four find their greater word on the multiplier, which evens out the pipes.
@@ -158,7 +160,7 @@ __device__ __forceinline__ void sort_words(const Team &team, const sort_group &g
                                            uint32_t *scratch, const merge_plan &plan)
 {
     static_assert(Items == 4 || Items == 8 || Items == 16 || Items == 32, "Items is 4, 8, 16 or 32");
-    const bool working = Team::is_warp || group.rank < group.size;
+    const bool working = group.works;
     // With 32 items, the loop's own merge finishes a thread's sort, which keeps a kernel within the instruction cache.
     constexpr bool by_halves = Items == 32;
     if (working) {

@@ -23,7 +23,7 @@ template <class Key> struct array_keys {
     __device__ unsigned label(unsigned j) const { return j * group.size + group.rank; }
     __device__ __forceinline__ unsigned present() const
     {
-        return group.rank < group.size ? (count + group.size - 1 - group.rank) / group.size : 0;
+        return group.works ? (count + group.size - 1 - group.rank) / group.size : 0;
     }
     __device__ __forceinline__ static word bits_of(Key key)
     {

@@ -78,38 +78,49 @@ __device__ __forceinline__ extremes<Word> share_extremes(const Team &team, const
             own.include(shuffle(own, lane_rank() - group.rank + rank));
         }
     } else {
-        if (group.rank < group.size) {
+        if (group.works) {
             own = {reduce_lanes(own.least, minimum{}), reduce_lanes(own.greatest, maximum{})};
             if (group.rank % 32 == 0)
                 of_warps[group.rank / 32] = own;
         }
         team.sync();
+        own = of_warps[0];
 #pragma unroll 1
-        for (unsigned warp = 0; warp < group.size / 32; warp++)
+        for (unsigned warp = 1; warp < group.size / 32; warp++)
             own.include(of_warps[warp]);
     }
     return own;
 }
 
+// A stretch, ends included, that has one ordinal at most.
+template <class Word> struct ordinal_gap {
+    Word begin = 0, end = 0;
+
+    // Takes that one to `begin`, and the later ones right after it.
+    template <unsigned Count> __device__ __forceinline__ void close(Word (&ordinals)[Count]) const
+    {
+#pragma unroll
+        for (unsigned j = 0; j < Count; j++)
+            ordinals[j] = min(ordinals[j], begin) + (max(ordinals[j], end) - end);
+    }
+};
+
 // Gives a group's ordinals offsets from 0 up, in order. The very last ordinal (NaN, a sentinel, an absent key) comes
-// right after the others, so that it does not stretch the range, and a gap that holds one ordinal at most is closed.
+// right after the others, so that it does not stretch the range, and a gap is closed.
 template <class Word> struct ordinal_range {
     Word least, span;
-    Word gap_begin = 0, gap_end = 0;
+    ordinal_gap<Word> gap = {};
 
     __device__ Word offset(Word ordinal) const { return min(ordinal - least, span); }
-    __device__ Word greatest() const { return span - (gap_end - gap_begin); }
+    __device__ Word greatest() const { return span - (gap.end - gap.begin); }
 
     template <unsigned Count> __device__ __forceinline__ void to_offsets(Word (&ordinals)[Count]) const
     {
 #pragma unroll
         for (unsigned j = 0; j < Count; j++)
             ordinals[j] = offset(ordinals[j]);
-        if (gap_end) {
-#pragma unroll
-            for (unsigned j = 0; j < Count; j++)
-                ordinals[j] = min(ordinals[j], gap_begin) + (max(ordinals[j], gap_end) - gap_end);
-        }
+        if (gap.end)
+            gap.close(ordinals);
     }
 };
 
@@ -143,8 +154,8 @@ __device__ __forceinline__ void find_gap(const Team &team, const sort_group &gro
         found.include({ordinals[j] - (zero + 1), ordinals[j] - zero});
     team.sync();
     found = share_extremes(team, group, found, of_warps);
-    range.gap_begin = middle ? middle + found.greatest + step : 0;
-    range.gap_end = middle + found.least + 1 - step;
+    range.gap.begin = middle ? middle + found.greatest + step : 0;
+    range.gap.end = middle + found.least + 1 - step;
 }
 
 } // namespace cudaprims::detail

@@ -60,7 +60,6 @@ template <class Team, class Word, unsigned Items> struct spreader {
     const sort_scratch<Word> &scratch;
 
     __device__ unsigned buckets() const { return own_buckets * group.size; }
-    __device__ bool is_working() const { return group.rank < group.size; }
     __device__ own_counters &counters() const { return reinterpret_cast<own_counters *>(scratch.counters)[group.rank]; }
 
     // An absent word counts in a spare word of `sorted`, which is cheaper than a branch.
@@ -73,7 +72,7 @@ template <class Team, class Word, unsigned Items> struct spreader {
     // A barrier must come between this and spread().
     __device__ __forceinline__ void prepare() const
     {
-        if (!Team::is_warp && is_working())
+        if (!Team::is_warp && group.works)
             counters() = {};
     }
 
@@ -82,7 +81,7 @@ template <class Team, class Word, unsigned Items> struct spreader {
     {
         own_counters own = {};
         uint32_t sum = 0, most = 0, place = 0;
-        if (is_working()) {
+        if (group.works) {
             own = counters();
 #pragma unroll
             for (unsigned j = 0; j < own_buckets; j++) {
@@ -102,7 +101,7 @@ template <class Team, class Word, unsigned Items> struct spreader {
             place += warp < group.rank / 32 ? both & 0xffff : 0;
             most = max(most, both >> 16);
         }
-        if (is_working()) {
+        if (group.works) {
 #pragma unroll
             for (unsigned j = 0; j < own_buckets; j++) {
                 place += own.of[j];

@@ -50,7 +50,7 @@ template <class Team, unsigned Items> struct tied_runs {
         const unsigned first_head = heads ? own_seat + __ffs(static_cast<int>(heads)) - 1 : seats;
         const unsigned last_head = heads ? own_seat + bit_width(heads) - 1 : 0;
         unsigned before = 0, after = seats;
-        if (own_seat < seats) {
+        if (group.works) {
             const uint32_t lanes = __ballot_sync(all_lanes, heads);
             const uint32_t lower = lanes & ((1U << lane_rank()) - 1), higher = lanes & ~1U << lane_rank();
             const unsigned from_lower = shuffle(last_head, bit_width(lower) - 1);
@@ -60,7 +60,7 @@ template <class Team, unsigned Items> struct tied_runs {
         }
         if constexpr (!Team::is_warp) {
             team.sync();
-            if (own_seat < seats) {
+            if (group.works) {
                 const extremes<Word> own = {warp_min(first_head), warp_max(last_head)};
                 if (lane_rank() == 0)
                     of_warps[group.rank / 32] = own;

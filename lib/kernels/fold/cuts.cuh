@@ -7,7 +7,8 @@
 namespace cp::fold
 {
 
-// A group of lanes finds where share `index` begins. With bad offsets the answer is any, with `segment` in range.
+// Each group of a whole warp's lanes finds where share `index` begins. With bad offsets the answer is any, with
+// `segment` in range.
 template <unsigned Lanes> __device__ __forceinline__ cp_cut find_cut(const cp_tile_params &params, unsigned index)
 {
     const cp_segments *segments = &params.source.segments;
@@ -18,13 +19,13 @@ template <unsigned Lanes> __device__ __forceinline__ cp_cut find_cut(const cp_ti
     } else {
         // Each round looks at evenly spaced ends among the `open` ones that may lie before the point.
         const unsigned mask = group_mask<Lanes>();
-        for (uint64_t open = segments->count; open;) {
+        for (uint64_t open = segments->count; __any_sync(all_lanes, open != 0);) {
             const uint64_t step = (open + Lanes - 1) / Lanes;
             const uint64_t probe = (threadIdx.x % Lanes + 1) * step - 1;
             const bool is_before =
                 probe < open &&
                 cp_segments_boundary(segments, ended + probe + 1) + (ended + probe) * params.end_span < point;
-            const uint64_t passed = __popc(__ballot_sync(mask, is_before) & mask) * step;
+            const uint64_t passed = __popc(__ballot_sync(all_lanes, is_before) & mask) * step;
             ended += passed;
             open = least(open - passed, step - 1);
         }

@@ -222,7 +222,7 @@ template <class A> __device__ __forceinline__ void reduce_segments(const cp_tile
     using warps = typename walk<A>::storage[tile_warps];
     static_assert(sizeof(warps) == CP_WALK_BYTES(sizeof(typename A::number), sizeof(typename A::value)));
     auto &blocks = static_shared<look_back<typename walk<A>::total, typename A::op>>();
-    const unsigned warp = threadIdx.x / 32;
+    const unsigned warp = uniform(threadIdx.x / 32);
     const unsigned index = blockIdx.x * tile_warps + warp;
 
     take_turn();

@@ -200,13 +200,6 @@ template <unsigned Type> __device__ __forceinline__ uint32_t pack_halves(float l
 #endif
 }
 
-// Every kernel is launched early, which hides the gap between calls, and so starts with this.
-__device__ __forceinline__ void take_turn()
-{
-    await_previous_kernel();
-    admit_next_kernel();
-}
-
 struct extent {
     uint64_t begin, count;
 };

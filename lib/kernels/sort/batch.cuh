@@ -64,24 +64,33 @@ __device__ __forceinline__ bool sort_bare_keys(const cp_sort_params &params, con
     to_ordinals(order, words);
 
     merge_plan merges;
+    ordinal_gap<uint32_t> gap;
     bool are_counted = false; // so few keys are possible that each has a bucket to itself
     if constexpr (!Team::is_warp) {
         const spreader<Team, uint32_t, Items> spreading = {team, group, memory};
         spreading.prepare();
-        const ordinal_range<uint32_t> range = range_of(team, group, order, words, memory.of_warps);
-        if (infinity > 0xffff && ordinal(order, 0U) - range.least < range.span) { // proxies close the gap round zero
-            team.sync();
-            return false;
+        ordinal_range<uint32_t> range = range_of(team, group, order, words, memory.of_warps);
+        if (order.infinity)
+            find_gap(team, group, order, words, memory.of_warps, range);
+        if (range.gap.end) {
+            gap = {range.least + range.gap.begin, range.least + range.gap.end};
+            gap.close(words);
         }
-        const unsigned shift = 32 - bit_width(range.span);
-        are_counted = range.span <= spreading.buckets() * 63 / 64;
+        const unsigned top = range.greatest(), shift = 32 - bit_width(top);
+        are_counted = top <= spreading.buckets() * 63 / 64;
         merges = spreading.spread(
-            words, keys.present(), [=](uint32_t word) { return range.offset(word) << shift; }, range.span << shift,
+            words, keys.present(), [=](uint32_t word) { return min(word - range.least, top) << shift; }, top << shift,
             history, are_counted);
     }
     if (!are_counted)
         sort_words(team, group, words, memory.sorted, merges);
 
+    if (gap.end) {
+        const uint32_t zero = ordinal(order, 0U);
+#pragma unroll
+        for (unsigned j = 0; j < Items; j++)
+            words[j] = words[j] == gap.begin ? zero : words[j] + (words[j] > gap.begin ? gap.end - gap.begin : 0);
+    }
     if (order.infinity) {
 #pragma unroll
         for (unsigned j = 0; j < Items; j++)

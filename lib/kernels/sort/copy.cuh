@@ -59,8 +59,7 @@ __device__ __forceinline__ void copy_segments(const cp_sort_params &params, unsi
 // A digit's pass needs only its tiles.
 __device__ __forceinline__ void copy_input(const cp_sort_params &params)
 {
-    await_previous_kernel();
-    admit_next_kernel();
+    take_turn();
     if (params.pass_to == CP_NOWHERE) {
         copy_segments(params, CP_INPUT, CP_SPARE, blockIdx.x, gridDim.x);
         return;

@@ -51,8 +51,7 @@ __device__ __forceinline__ void count_tile(const cp_sort_params &params, const c
 // From the last tile to the first: the scatter starts with those that L2 still holds.
 template <class Word> __device__ __forceinline__ void count_tiles(const cp_sort_params &params)
 {
-    await_previous_kernel();
-    admit_next_kernel();
+    take_turn();
     const auto tile_at = [&](int index) { return index >= 0 ? params.tiles[index] : cp_tile{}; };
     const auto stride = static_cast<int>(gridDim.x);
     auto index = static_cast<int>(params.counters->tiles[params.level] - 1 - blockIdx.x);

@@ -40,8 +40,7 @@ __device__ __forceinline__ void fill_tile(const cp_sort_params &params, const cp
 
 __device__ __forceinline__ void fill_tiles(const cp_sort_params &params)
 {
-    await_previous_kernel();
-    admit_next_kernel();
+    take_turn();
     auto &ends = static_shared<narrow_counts>(); // of each digit's keys, within the tile
     const unsigned tiles = params.counters->tiles[0];
     for (unsigned index = blockIdx.x; index < tiles; index += gridDim.x) {

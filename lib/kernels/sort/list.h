@@ -24,6 +24,7 @@
     CP_SORT_KERNEL(X, sort_place, CP_SPLIT_BLOCK, 1, 0, cp::place_buckets)                   \
     CP_SORT_KERNEL(X, sort_copy, CP_COPY_BLOCK, 8, 0, cp::copy_input)                        \
     CP_SORT_KERNEL(X, sort_gather, CP_COPY_BLOCK, 6, 0, cp::gather_values)                   \
+    CP_SORT_KERNEL(X, sort_permute, CP_PERMUTE_BLOCK, 2, CP_SHARED_ANY, cp::permute_values)  \
     CP_SORT_KERNEL(X, sort32_tiny, CP_TINY_BLOCK, 2, CP_SHARED_ANY, cp::sort_tiny<uint32_t>) \
     CP_SORT_KERNEL(X, sort64_tiny, CP_TINY_BLOCK, 2, CP_SHARED_ANY, cp::sort_tiny<uint64_t>) \
     CP_SORT_KERNEL(X, sort32_small, CP_SMALL_BLOCK, 1, 0, cp::sort_small<uint32_t>)          \
@@ -43,7 +44,7 @@
                    cp::sort_in_teams<uint##bits##_t, items, cp::payload>)
 #define CP_KERNELS_sort_teams32(X)                    \
     CP_TEAMS_KERNEL(X, teams, 32, 16, 1, any_items)   \
-    CP_TEAMS_KERNEL(X, teams, 32, 32, 2, other_items) \
+    CP_TEAMS_KERNEL(X, teams, 32, 32, 3, other_items) \
     CP_TEAMS_KERNEL(X, bare_teams, 32, 32, 3, bare_keys)
 #define CP_KERNELS_sort_teams64(X)                    \
     CP_TEAMS_KERNEL(X, teams, 64, 16, 1, other_items) \

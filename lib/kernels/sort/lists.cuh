@@ -104,4 +104,13 @@ __device__ __forceinline__ void retire_counters(const cp_sort_params &params)
     }
 }
 
+// For a kernel that moves values after their keys. Returns false if the segments were refused.
+__device__ __forceinline__ bool await_sorted_keys(const cp_sort_params &params)
+{
+    await_previous_kernel();
+    const bool refused = params.counters && params.counters->refused;
+    retire_counters(params);
+    return !refused;
+}
+
 } // namespace cp

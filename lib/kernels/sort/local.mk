@@ -21,10 +21,12 @@ EXTRA_DIST += \
 	lib/kernels/sort/move.cuh \
 	lib/kernels/sort/narrow.cuh \
 	lib/kernels/sort/params.h \
+	lib/kernels/sort/permute.cuh \
 	lib/kernels/sort/place.cuh \
 	lib/kernels/sort/plan.cuh \
 	lib/kernels/sort/sample.cuh \
 	lib/kernels/sort/scatter.cuh \
+	lib/kernels/sort/search.cuh \
 	lib/kernels/sort/seat.cuh \
 	lib/kernels/sort/short.cuh \
 	lib/kernels/sort/single_items.cuh \

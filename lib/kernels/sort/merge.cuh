@@ -13,16 +13,21 @@ template <class Word, class Key>
 __device__ __forceinline__ unsigned rank_among_chunks(const cp_sort_params &params, const Key *keys, unsigned length,
                                                       unsigned place)
 {
-    constexpr unsigned together = 8;
+    constexpr unsigned together = 4;
+    const unsigned chunk = params.chunk_length, own_first = place & -chunk;
     const Word own = ordinal(params.order, Word{keys[place]});
-    unsigned rank = 0;
-    for (unsigned first = 0; first < length; first += together * CP_CHUNK_LENGTH) {
-        unsigned found[together]; // in each chunk, the first place that is not known to come before
+    unsigned rank = place - own_first;
+    for (unsigned top = 0; top + chunk < length; top += together * chunk) {
+        unsigned found[together]; // in each of the other chunks, the first place that is not known to come before
+        bool is_earlier[together];
 #pragma unroll
-        for (unsigned i = 0; i < together; i++)
-            found[i] = first + i * CP_CHUNK_LENGTH;
+        for (unsigned i = 0; i < together; i++) {
+            is_earlier[i] = top + i * chunk < own_first;
+            found[i] = top + (i + !is_earlier[i]) * chunk;
+            rank -= min(found[i], length);
+        }
 #pragma unroll 1
-        for (unsigned range = CP_CHUNK_LENGTH; range; range /= 2) {
+        for (unsigned range = chunk; range; range /= 2) {
             const unsigned step = max(range / 2, 1U);
             Word probed[together];
 #pragma unroll
@@ -31,12 +36,12 @@ __device__ __forceinline__ unsigned rank_among_chunks(const cp_sort_params &para
             to_ordinals(params.order, probed);
 #pragma unroll
             for (unsigned i = 0; i < together; i++)
-                if ((probed[i] < own) | ((probed[i] == own) & (found[i] + step <= place)))
+                if ((probed[i] < own) | ((probed[i] == own) & is_earlier[i]))
                     found[i] += step;
         }
 #pragma unroll
         for (unsigned i = 0; i < together; i++)
-            rank += min(found[i], length) - min(first + i * CP_CHUNK_LENGTH, length);
+            rank += min(found[i], length);
     }
     return rank;
 }

@@ -54,8 +54,7 @@ __device__ __forceinline__ void count_digits(const cp_sort_params &params, const
 // From the last tile to the first: the scatter starts with those that L2 still holds.
 __device__ __forceinline__ void count_narrow_tiles(const cp_sort_params &params)
 {
-    await_previous_kernel();
-    admit_next_kernel();
+    take_turn();
     auto &counts = static_shared<narrow_counts>();
     for (auto index = static_cast<int>(params.counters->tiles[0] - 1 - blockIdx.x); index >= 0;
          index -= static_cast<int>(gridDim.x)) {
@@ -83,6 +82,7 @@ struct narrow_keys {
     uint32_t mask, invert; // the digit's, in the high half of a word
     unsigned shift;
     uint32_t keys[CP_SPLIT_ITEMS];
+    bool is_ambiguous = false; // a key is -0 or a NaN, whose tag does not tell its bits
 
     __device__ __forceinline__ narrow_keys(const cp_sort_params &params, const scatter_memory<word> & /* memory */,
                                            const warp_rows<CP_SPLIT_ITEMS> &rows, const cp_tile &tile,
@@ -101,17 +101,23 @@ struct narrow_keys {
         });
     }
 
+    __device__ void sync() { is_ambiguous = __syncthreads_or(is_ambiguous); }
     __device__ void load_rule(const part_tables & /* tables */) const {}
     __device__ uint32_t in_order(uint32_t tagged) const { return (tagged & (mask | 0xffff)) ^ invert; }
     __device__ unsigned bucket(uint32_t tagged) const { return ((tagged & mask) ^ invert) >> shift; }
 
     template <unsigned Count>
-    __device__ __forceinline__ void classify(unsigned top, unsigned (&tags)[Count], unsigned (&buckets)[Count]) const
+    __device__ __forceinline__ void classify(unsigned top, unsigned (&tags)[Count], unsigned (&buckets)[Count])
     {
 #pragma unroll
         for (unsigned i = 0; i < Count; i++)
             tags[i] = keys[top + i];
         to_ordinals({params.order.sign, params.order.infinity, 0xffff, 0}, tags);
+        if (params.order.infinity) {
+#pragma unroll
+            for (unsigned i = 0; i < Count; i++)
+                is_ambiguous |= (keys[top + i] == 0x8000) | (tags[i] == 0xffff);
+        }
         if (rows.count < 32 * CP_SPLIT_ITEMS) { // what lies past the tile's end stays there
 #pragma unroll
             for (unsigned i = 0; i < Count; i++)
@@ -124,22 +130,22 @@ struct narrow_keys {
 
     template <class Route> __device__ __forceinline__ void write(unsigned to, Route route) const
     {
-        const auto sign = static_cast<uint32_t>(params.order.sign);
-        route.origin_mask = ~0U; // each fetch gets the tag too
-        if (!params.order.infinity) {
-            with_unit<1, 2>(params.key_bytes, [&](auto key) {
-                rows.send(static_cast<decltype(key) *>(params.keys[to]), route,
-                          [&](uint32_t tagged) { return tagged >> 16 ^ sign; });
-            });
+        if (is_ambiguous) {
+            const uint16_t *input = static_cast<const uint16_t *>(params.keys[params.from]) + begin;
+            rows.send(static_cast<uint16_t *>(params.keys[to]), route,
+                      [&](unsigned origin) { return input[min(origin, length - 1)]; });
             return;
         }
-        // Both zeros have one ordinal, and so have all NaNs: those keys are read again.
-        const uint16_t *input = static_cast<const uint16_t *>(params.keys[params.from]) + begin;
-        rows.send(static_cast<uint16_t *>(params.keys[to]), route, [&](uint32_t tagged) -> uint32_t {
-            const uint32_t tag = tagged >> 16;
-            if (tag == 0x8000 || tag == 0xffff)
-                return input[min(tagged & 0xffff, length - 1)];
-            return tag ^ (tag & 0x8000 ? 0x8000 : 0xffff);
+        route.origin_mask = ~0U; // each fetch gets the tag too
+        if (params.order.infinity) {
+            rows.send(static_cast<uint16_t *>(params.keys[to]), route,
+                      [&](uint32_t tagged) { return (tagged >> 31 ? tagged ^ 1U << 31 : ~tagged) >> 16; });
+            return;
+        }
+        const auto sign = static_cast<uint32_t>(params.order.sign);
+        with_unit<1, 2>(params.key_bytes, [&](auto key) {
+            rows.send(static_cast<decltype(key) *>(params.keys[to]), route,
+                      [&](uint32_t tagged) { return tagged >> 16 ^ sign; });
         });
     }
 };

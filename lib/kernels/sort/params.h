@@ -11,7 +11,6 @@ enum {
     CP_PIECE_UNIT = 1024, /* the items of the smallest team */
     CP_TEAM_CLASSES = 4,  /* each twice the one before */
     CP_LONGEST_PIECE = CP_PIECE_UNIT << (CP_TEAM_CLASSES - 1),
-    CP_CHUNK_LENGTH = 4096, /* the longest piece that every GPU holds */
 
     CP_TINY_BLOCK = 1024,
     CP_SMALL_BLOCK = 512,
@@ -20,11 +19,12 @@ enum {
     CP_MERGE_BLOCK = 128,
     CP_COPY_BLOCK = 256,
     CP_NARROW_BLOCK = 128,
+    CP_PERMUTE_BLOCK = 1024,
     CP_SPLIT_BLOCK = 512, /* also the most buckets: a thread looks after one */
 
     /* What a thread takes. */
     CP_PLAN_ITEMS = 8,
-    CP_SAMPLE_ITEMS = 32,
+    CP_SAMPLE_ITEMS = 16,
     CP_SPLIT_ITEMS = 16,
 
     /* What a block takes at most. */
@@ -102,7 +102,7 @@ struct cp_sort_params {
 
     /* The arrays. An argsort's values are its indices, which have no input. */
     void *keys[CP_PLACES], *values[CP_PLACES];
-    uint32_t *positions;  /* the indices that wide values are gathered by */
+    void *positions;      /* the indices that wide values follow: of 32 bits, or to be permuted, the low 16 */
     uint64_t value_units; /* in a value; 0 without values */
     uint64_t index_limit; /* the most items that the index type can number */
     uint32_t key_bytes, unit_bytes;
@@ -115,11 +115,10 @@ struct cp_sort_params {
     /* Who sorts what. */
     uint8_t rows_unlisted; /* the rows themselves are the pieces, or the first level's parts */
     uint8_t has_teams;
-    uint8_t merges_chunks; /* parts are sorted in chunks and merged, not split */
     uint32_t plan_rows;    /* segments that a thread checks: 1 or CP_PLAN_ITEMS */
     uint32_t short_length; /* the longest segment that is left to the short kernel */
     uint32_t team_length;  /* the longest piece */
-    uint64_t share;        /* a warp's of the short kernel's work, or a block's of a small call's items */
+    uint32_t chunk_length; /* a power of two if parts are sorted in chunks and merged; 0 if they are split */
 
     /* How parts are split. */
     uint32_t levels, tile_length, most_buckets;
@@ -131,6 +130,9 @@ struct cp_sort_params {
     uint32_t digit_buckets;
 
     /* This launch. */
+    uint64_t share; /* a warp's of the short kernel's work, or else a block's of the items */
+    uint32_t shared_bytes;
+    uint32_t slab_bytes; /* what a block permutes of each value */
     uint32_t level, pass;
     uint32_t from;    /* the place of its parts */
     uint32_t pass_to; /* where a digit's pass ends; CP_NOWHERE without digits */

@@ -88,8 +88,7 @@ __device__ __forceinline__ void place_band(const cp_sort_params &params, cp_part
 
 __device__ __forceinline__ void place_buckets(const cp_sort_params &params)
 {
-    await_previous_kernel();
-    admit_next_kernel();
+    take_turn();
     const unsigned count = params.counters->bands[params.level];
     for (unsigned index = blockIdx.x; index < count; index += gridDim.x) {
         const cp_band band = params.bands[index];

@@ -26,7 +26,7 @@ template <class Offset> __device__ __forceinline__ bool are_plain(const cp_sort_
 
 __device__ __forceinline__ void plan_sort(const cp_sort_params &params)
 {
-    admit_next_kernel();
+    take_turn();
     const cp_segments &segments = params.segments;
     const unsigned rows = params.plan_rows;
     const uint64_t warp_first = (uint64_t{blockIdx.x} * blockDim.x + threadIdx.x) / 32 * 32 * rows;
@@ -49,8 +49,8 @@ __device__ __forceinline__ void plan_sort(const cp_sort_params &params)
             continue;
         const uint64_t length = is_listed ? end - begin : 0;
         enlist(params, begin, length, 0);
-        if (params.merges_chunks)
-            enlist_cut(params, begin, length > params.team_length ? length : 0, CP_CHUNK_LENGTH, 0, chunk_piece);
+        if (params.chunk_length)
+            enlist_cut(params, begin, length > params.team_length ? length : 0, params.chunk_length, 0, chunk_piece);
     }
 }
 

@@ -119,7 +119,7 @@ template <class Word> struct sampler {
     // Returns a function that gives the sample at each place of the order.
     __device__ __forceinline__ auto sort_samples() const
     {
-        const sort_group group = group_of_team<CP_SAMPLE_ITEMS>(rank, samples);
+        const sort_group group = group_of_team<CP_SAMPLE_ITEMS>(uniform(rank / 32), samples);
         const array_keys<Word> keys = {memory.stage, samples, group};
         if constexpr (sizeof(Word) == 4) {
             uint32_t words[CP_SAMPLE_ITEMS];
@@ -209,7 +209,7 @@ template <class Word> struct sampler {
     }
 };
 
-// The whole block takes the parts whose sample is too large for a warp; then each warp takes parts of its own.
+// The whole block takes the parts whose sample is too large for the smallest team; then each of those takes its own.
 template <class Word> __device__ __forceinline__ void sample_parts(const cp_sort_params &params)
 {
     // The count is not admitted early: beside this kernel, it would inherit a multiprocessor with next to no L1.
@@ -221,9 +221,9 @@ template <class Word> __device__ __forceinline__ void sample_parts(const cp_sort
         return;
 
 #pragma unroll 1
-    for (unsigned by_warps = 0; by_warps < 2; by_warps++) {
+    for (unsigned in_teams = 0; in_teams < 2; in_teams++) {
         using seat_type = team_seat<CP_SAMPLE_ITEMS>;
-        const seat_type seat(by_warps ? 0 : seat_type::largest_class());
+        const seat_type seat(in_teams ? 0 : seat_type::largest_class());
         const barrier_team<true> &team = seat.team;
         for (unsigned index = seat.first_index(blockIdx.x); index < count; index += seat.teams) {
             const cp_part &listed = params.parts[params.level % 2][index];
@@ -232,7 +232,7 @@ template <class Word> __device__ __forceinline__ void sample_parts(const cp_sort
             part.length = rows_are_parts ? params.segments.row_length : listed.length;
             part.buckets = buckets_for(params, part.length);
             const unsigned samples = max(part.buckets * (part.length > 1024 * part.buckets ? 16 : 8), 256U);
-            if ((samples <= 32 * CP_SAMPLE_ITEMS) == by_warps)
+            if ((samples <= CP_PIECE_UNIT) == in_teams)
                 sampler<Word>{params,
                               team,
                               {seat.first_warp, 32 * CP_SAMPLE_ITEMS, sizeof(Word), 0},

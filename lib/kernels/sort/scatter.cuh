@@ -62,6 +62,8 @@ template <class Word> struct staged_keys {
     }
 
     __device__ __forceinline__ void load_rule(const part_tables &tables) const { rule.load_tree(tables, memory.tree); }
+    // The barrier after the last classify().
+    __device__ static void sync() { __syncthreads(); }
     // Of a word with a tag in its high half.
     __device__ static unsigned bucket(uint32_t tagged) { return tagged >> 16; }
     // A number that ascends by bucket, and then by the low half.
@@ -107,10 +109,19 @@ template <class Keys> struct bucket_route {
     __device__ int64_t shift(uint32_t word) const { return shifts[keys.bucket(word)]; }
 };
 
+template <unsigned Count> __device__ __forceinline__ bool are_all(const unsigned (&buckets)[Count], unsigned bucket)
+{
+    unsigned differing = 0;
+#pragma unroll
+    for (unsigned i = 0; i < Count; i++)
+        differing |= buckets[i] ^ bucket;
+    return !__any_sync(all_lanes, differing);
+}
+
 // Gives each item tag << 16 | the number of the warp's earlier items in its bucket.
 // `popular` is a bucket that many of the warp's items were in lately.
 template <class Keys>
-__device__ __forceinline__ void rank_items(const Keys &keys, uint32_t *pair_counters, unsigned (&ranks)[CP_SPLIT_ITEMS],
+__device__ __forceinline__ void rank_items(Keys &keys, uint32_t *pair_counters, unsigned (&ranks)[CP_SPLIT_ITEMS],
                                            unsigned &popular)
 {
     constexpr unsigned together = 8;
@@ -121,23 +132,19 @@ __device__ __forceinline__ void rank_items(const Keys &keys, uint32_t *pair_coun
     for (unsigned top = 0; top < CP_SPLIT_ITEMS; top += together) {
         unsigned tags[together], buckets[together];
         keys.classify(top, tags, buckets);
-        const unsigned first = shuffle(buckets[0], 0);
-        unsigned crowd = __popc(__ballot_sync(all_lanes, buckets[0] == first));
-        if constexpr (Keys::are_narrow) {
-            const unsigned again = __popc(__ballot_sync(all_lanes, buckets[0] == popular));
-            popular = again >= crowd ? popular : first;
-            crowd = max(crowd, again);
-        }
+        const unsigned first = shuffle(buckets[0], 0), fresh = __popc(__ballot_sync(all_lanes, buckets[0] == first));
+        const unsigned again = __popc(__ballot_sync(all_lanes, buckets[0] == popular)), crowd = max(fresh, again);
+        popular = again >= fresh ? popular : first;
 
-        // Lanes that share a counter take turns. A popular digit's count themselves; and if most share, one adds for
+        // Lanes that share a counter take turns. A popular bucket's count themselves; and if most share, one adds for
         // all.
-        if (crowd < (Keys::are_narrow ? 6 : 12)) {
+        if (crowd < 6) {
 #pragma unroll
             for (unsigned i = 0; i < together; i++) {
                 ranks[top + i] = __byte_perm(atomicAdd(&counters[buckets[i]], one), tags[i], join);
                 __syncwarp();
             }
-        } else if (Keys::are_narrow && crowd < 24) {
+        } else if (crowd < 24) {
             unsigned counted = 0;
 #pragma unroll
             for (unsigned i = 0; i < together; i++) {
@@ -154,6 +161,11 @@ __device__ __forceinline__ void rank_items(const Keys &keys, uint32_t *pair_coun
 #pragma unroll
             for (unsigned i = 0; i < together; i++)
                 ranks[top + i] += buckets[i] == popular ? before : 0;
+        } else if (are_all(buckets, first)) {
+            const unsigned counter = lane_rank() ? 0 : atomicAdd(&counters[first], together * 32 * one);
+#pragma unroll
+            for (unsigned i = 0, own = shuffle(counter, 0) + lane_rank() * one; i < together; i++)
+                ranks[top + i] = __byte_perm(own + 32 * i * one, tags[i], join);
         } else {
 #pragma unroll
             for (unsigned i = 0; i < together; i++) {
@@ -211,17 +223,20 @@ template <class Keys> __device__ __forceinline__ void mend_order(const Keys &key
 
 template <class Keys> __device__ __forceinline__ void assure_order(const Keys &keys, uint32_t *ordered, unsigned count)
 {
+    constexpr unsigned turns = CP_SPLIT_ITEMS / 4;
+    const unsigned first = threadIdx.x / 32 * 32 * CP_SPLIT_ITEMS, lane = lane_rank();
     bool descends = false;
+    if (first < count) {
+        const uint4 *fours = reinterpret_cast<const uint4 *>(ordered + first) + lane;
+        uint32_t last = first ? keys.in_order(ordered[first - 1]) : 0;
 #pragma unroll
-    for (unsigned turn = 0; turn < CP_SPLIT_ITEMS / 4; turn++) {
-        const unsigned place = 4 * (threadIdx.x + turn * blockDim.x);
-        if (place < count) {
-            uint4 four = *reinterpret_cast<const uint4 *>(ordered + place);
+        for (unsigned turn = 0; turn < turns; turn++) {
+            uint4 four = fours[32 * turn];
             four =
                 make_uint4(keys.in_order(four.x), keys.in_order(four.y), keys.in_order(four.z), keys.in_order(four.w));
-            const uint32_t before = shuffle_up(four.w, 1);
-            descends |= (lane_rank() ? before : place ? keys.in_order(ordered[place - 1]) : 0) > four.x;
-            descends |= (four.x > four.y) | (four.y > four.z) | (four.z > four.w);
+            const uint32_t before = shuffle(lane == 31 ? last : four.w, lane - 1);
+            descends |= (before > four.x) | (four.x > four.y) | (four.y > four.z) | (four.z > four.w);
+            last = four.w;
         }
     }
     if (__syncthreads_or(descends))
@@ -230,11 +245,10 @@ template <class Keys> __device__ __forceinline__ void assure_order(const Keys &k
 
 template <class Keys> __device__ __forceinline__ void scatter_tiles(const cp_sort_params &params)
 {
-    await_previous_kernel();
-    admit_next_kernel();
+    take_turn();
     const scatter_memory<typename Keys::word> memory(params);
     unsigned popular = 0;
-    const unsigned from = params.from, bucket = threadIdx.x, warp = threadIdx.x / 32;
+    const unsigned from = params.from, bucket = threadIdx.x, warp = uniform(threadIdx.x / 32);
 
     // Neighbouring tiles share sectors at the ends of their buckets, which L2 merges only if they are written at about
     // the same time. So a block draws the next tile in order, and only when it is ready for it.
@@ -247,7 +261,7 @@ template <class Keys> __device__ __forceinline__ void scatter_tiles(const cp_sor
         const value_mover<CP_SPLIT_ITEMS> values = {params, from, tile.begin, memory.value_stage};
         if (Keys::are_narrow)
             values.start(rows);
-        const Keys keys(params, memory, rows, tile, part);
+        Keys keys(params, memory, rows, tile, part);
 
 #pragma unroll
         for (unsigned turn = 0; turn < CP_SPLIT_BLOCK / 64 / 4; turn++)
@@ -275,7 +289,7 @@ template <class Keys> __device__ __forceinline__ void scatter_tiles(const cp_sor
             rank_items(keys, memory.counters(warp / 2), ranks, popular);
         values.prefetch(tile.length, threadIdx.x, blockDim.x);
 
-        __syncthreads();
+        keys.sync();
         memory.shifts[bucket] = start + before_band + before_tile - start_buckets(memory, has_bucket);
         __syncthreads();
         if (rows.count > 0) {

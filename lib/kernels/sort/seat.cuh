@@ -44,7 +44,7 @@ template <unsigned Items, bool FewWarps = true> struct team_seat {
     __device__ __forceinline__ explicit team_seat(unsigned size_class)
     {
         constexpr unsigned least_threads = CP_PIECE_UNIT / Items;
-        in_block = pinned(threadIdx.x) / least_threads >> size_class;
+        in_block = uniform(threadIdx.x / least_threads) >> size_class;
         // Teams form a binary tree, whose nodes number the barriers; 0 is that of __syncthreads().
         team = {((1U << (CP_TEAM_CLASSES - 1)) >> size_class) + in_block, least_threads << size_class};
 

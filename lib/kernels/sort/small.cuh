@@ -124,6 +124,8 @@ template <class Word> struct small_sort {
     __device__ __forceinline__ void note_run(unsigned begin, unsigned end) const
     {
         const unsigned last = first + length, run_begin = max(begin, first) - first, run_end = min(end, last) - first;
+        if (max(begin, first) >= min(end, last))
+            return;
         storage.runs[run_begin] = run_begin << 16 | run_end;
         if (begin < first) {
             storage.items_before = first - begin;
@@ -165,9 +167,8 @@ template <class Word> struct small_sort {
         const unsigned own = threadIdx.x;
         clear();
         __syncthreads();
-        const bool are_sound = find_segments<2>(params, first, first + length,
-                                                [&](unsigned begin, unsigned end) { note_run(begin, end); });
-        await_previous_kernel();
+        take_turn();
+        const bool are_sound = find_segments<2>(params, [&](unsigned begin, unsigned end) { note_run(begin, end); });
         if (!are_sound)
             return;
         const unsigned run =

@@ -13,8 +13,7 @@ struct row_pieces {
 
     __device__ __forceinline__ explicit row_pieces(const cp_sort_params &params)
         : row_length(static_cast<unsigned>(params.segments.row_length)),
-          length(params.merges_chunks ? unsigned{CP_CHUNK_LENGTH} : row_length),
-          per_row((row_length + length - 1) / length)
+          length(params.chunk_length ? params.chunk_length : row_length), per_row((row_length + length - 1) / length)
     {
     }
     __device__ __forceinline__ piece at(unsigned index) const
@@ -66,7 +65,7 @@ __device__ __forceinline__ void sort_in_teams(const cp_sort_params &params)
     if (!has_work)
         return;
 
-    const unsigned leftovers = params.merges_chunks ? 0 : shuffle(listed, CP_TEAM_CLASSES);
+    const unsigned leftovers = params.chunk_length ? 0 : shuffle(listed, CP_TEAM_CLASSES);
     for (unsigned index = blockIdx.x; index < leftovers; index += gridDim.x) {
         const cp_part &part = params.parts[params.levels % 2][index];
         merge_part<Word>(params, part.begin, part.length);
@@ -91,8 +90,8 @@ __device__ __forceinline__ void sort_in_teams(const cp_sort_params &params)
             const unsigned threads = seat.team.threads,
                            rank = (threadIdx.x + 32 * (index * 0x9e3779b1U >> 27)) & (threads - 1);
             const team_memory<Word> memory(seat.first_warp, 32 * Items, params.slot_bytes, params.value_slot_bytes);
-            sort_batch<Items, Payload>(params, seat.team, group_of_team<Items>(rank, batch.length), batch, memory,
-                                       history, [&] {
+            sort_batch<Items, Payload>(params, seat.team, group_of_team<Items>(uniform(rank / 32), batch.length), batch,
+                                       memory, history, [&] {
                                            const piece coming = piece::unpack(next);
                                            prefetch_items(params.keys[coming.place], coming.begin, coming.length,
                                                           params.key_bytes, rank, threads);

@@ -8,10 +8,10 @@
 namespace cp
 {
 
-// Every block checks every segment, so that none moves anything if one is faulty. It calls `note(begin, end)` for
-// those that have some of the items from `first` to `last`.
+// Every block checks every segment, so that none moves anything if one is faulty. One of its threads calls
+// `note(begin, end)` for each that is sound.
 template <unsigned Together, class Note>
-__device__ __forceinline__ bool find_segments(const cp_sort_params &params, unsigned first, unsigned last, Note note)
+__device__ __forceinline__ bool find_segments(const cp_sort_params &params, Note note)
 {
     const auto count = static_cast<unsigned>(params.segments.count);
     bool is_faulty = false;
@@ -26,13 +26,12 @@ __device__ __forceinline__ bool find_segments(const cp_sort_params &params, unsi
 #pragma unroll
         for (unsigned i = 0; i < Together; i++) {
             const cp_fault fault = sort_fault(params, begins[i], ends[i]);
-            const auto begin = static_cast<unsigned>(begins[i]), end = static_cast<unsigned>(ends[i]);
             if (fault != CP_FAULT_NONE) {
                 is_faulty = true;
                 if (blockIdx.x == 0)
                     note_fault(params.fault, fault);
-            } else if (max(begin, first) < min(end, last)) {
-                note(begin, end);
+            } else {
+                note(static_cast<unsigned>(begins[i]), static_cast<unsigned>(ends[i]));
             }
         }
     }
@@ -63,6 +62,29 @@ template <class Word> struct tiny_storage {
     __device__ Word *ordinals() { return reinterpret_cast<Word *>(this + 1); }
 };
 
+// In place, a block moves the short segments that begin in its share all by itself, and needs no spare arrays. Each
+// thread holds one item.
+template <class Word>
+__device__ __forceinline__ void sort_own_segments(const cp_sort_params &params, Word *ordinals, unsigned item,
+                                                  unsigned begin, unsigned end)
+{
+    const bool is_own = item < end;
+    const Word key = is_own ? key_at<Word>(params, CP_INPUT, item) : 0;
+    uint64_t value = params.segments.base + item - (params.global_indices ? 0 : begin);
+    if (is_own && params.values[CP_INPUT])
+        value = cp_bits_load(params.values[CP_INPUT], params.unit_bytes, item);
+    if (is_own)
+        ordinals[item] = ordinal(params.order, key);
+    __syncthreads();
+    if (!is_own)
+        return;
+    const unsigned place = begin + count_before(ordinals, item, begin, end, 0, 1);
+    if (params.keys[CP_OUTPUT])
+        cp_bits_store(params.keys[CP_OUTPUT], params.key_bytes, place, key);
+    if (params.value_units)
+        cp_bits_store(params.values[CP_OUTPUT], params.unit_bytes, place, value);
+}
+
 template <class Word> __device__ __forceinline__ void sort_tiny(const cp_sort_params &params)
 {
     static_assert(sizeof(tiny_storage<Word>) == CP_TINY_RESERVED);
@@ -72,13 +94,22 @@ template <class Word> __device__ __forceinline__ void sort_tiny(const cp_sort_pa
     if (warp == 0)
         storage.bounds[lane] = storage.ranks[lane] = 0;
     __syncthreads();
-    const bool are_sound = find_segments<1>(params, first, first + 32, [&](unsigned begin, unsigned end) {
+    take_turn();
+    unsigned longest = 0;
+    const bool are_sound = find_segments<1>(params, [&](unsigned begin, unsigned end) {
+        longest = max(longest, end - begin);
         for (unsigned own = max(begin, first); own < min(end, first + 32); own++)
             atomicMax(&storage.bounds[own - first], begin << 16 | end);
     });
-    await_previous_kernel();
     if (!are_sound)
         return;
+    if (params.in_place && params.value_units <= 1 && params.unit_bytes <= 8 &&
+        !__syncthreads_or(longest > CP_COPY_BLOCK - 32)) {
+        const uint32_t bounds = storage.bounds[min(threadIdx.x, 31U)];
+        sort_own_segments(params, storage.ordinals(), first + threadIdx.x, bounds >> 16,
+                          bounds >> 16 < first ? 0 : bounds & 0xffff);
+        return;
+    }
 
     const unsigned begin = storage.bounds[lane] >> 16, end = storage.bounds[lane] & 0xffff;
     Word *ordinals = storage.ordinals();

@@ -56,9 +56,14 @@ __device__ __forceinline__ void permute_wide_values(const Team &team, Unit *valu
     const unsigned end = rows.end();
     for (Unit *column = values; column < values + units; column++) {
         team.sync();
-#pragma unroll 4
-        for (unsigned place = rows.place(0); place < end; place += 32)
-            slots[place] = column[place * units];
+#pragma unroll 8
+        for (unsigned place = rows.place(0); place < end; place += 32) {
+            if constexpr (sizeof(Unit) < 4)
+                slots[place] = column[place * units];
+            else
+                start_copy(slots + place, column + place * units);
+        }
+        await_copies();
         team.sync();
 #pragma unroll 4
         for (unsigned place = rows.place(0); place < end; place += 32)
