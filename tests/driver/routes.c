@@ -36,6 +36,7 @@ static struct spec spec_along(struct test_case *one, const struct spec *route)
     spec.max_length = route->max_length;
     spec.in_place |= route->in_place;
     spec.skip_low_bits = spec.skip_high_bits = 0;
+    spec.pattern = route->pattern ? route->pattern : spec.pattern;
     if (call_sorts(route->call))
         return spec;
     spec.op = route->op;
@@ -80,6 +81,8 @@ static const struct spec sort_routes[] = {
     {INDICES(U32), .count = FILLS_GPU, .shape = SHAPE_LIVE, .length = 20000},
     {PAIRS(F64, 4), .count = FILLS_GPU, .shape = SHAPE_EQUAL, .length = 10000, .used = 25000},
     {PAIRS(F32, 20), .count = FILLS_GPU, .shape = SHAPE_MIXED, .length = 12000, .used = 25000},
+    {KEYS(F32), .count = FILLS_GPU, .shape = SHAPE_LIVE, .length = 33000, .pattern = PATTERN_NORMAL},
+    {INDICES(F64), .count = FILLS_GPU, .shape = SHAPE_LIVE, .length = 33000, .pattern = PATTERN_NORMAL},
     /* Digit by digit. */
     {KEYS(I8), .count = FILLS_GPU, .shape = SHAPE_LIVE, .length = 20000},
     {PAIRS(I8, 3), .count = FILLS_GPU, .shape = SHAPE_LIVE, .length = 20000},

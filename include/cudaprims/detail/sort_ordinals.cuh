@@ -138,6 +138,12 @@ __device__ __forceinline__ ordinal_range<Word> range_of(const Team &team, const 
     return {found.least, found.greatest + last - found.least + ordinal_step<Word>(order)};
 }
 
+// These wrap round. The least of many tells the next ordinal above `middle`, and the greatest the next one below.
+template <class Word> __device__ __forceinline__ extremes<Word> distances(Word middle, Word ordinal)
+{
+    return {ordinal - (middle + 1), ordinal - middle};
+}
+
 // Nearly all floats are too small to occur, so keys of both signs, or with a zero, lie at the two ends of their range.
 template <class Team, class Word, unsigned Items>
 __device__ __forceinline__ void find_gap(const Team &team, const sort_group &group, const cudaprims_key_order &order,
@@ -147,11 +153,10 @@ __device__ __forceinline__ void find_gap(const Team &team, const sort_group &gro
     const Word zero = ordinal(order, Word{0}), step = ordinal_step<Word>(order), middle = zero - range.least;
     if (zero < range.least || middle >= range.span)
         return;
-    // Distances from zero wrap round: the least is of the next key up, and the greatest of the next one down.
     extremes<Word> found = {range.span - middle - 1, 0};
 #pragma unroll
     for (unsigned j = 0; j < Items; j++)
-        found.include({ordinals[j] - (zero + 1), ordinals[j] - zero});
+        found.include(distances(zero, ordinals[j]));
     team.sync();
     found = share_extremes(team, group, found, of_warps);
     range.gap.begin = middle ? middle + found.greatest + step : 0;

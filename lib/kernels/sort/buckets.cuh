@@ -53,15 +53,42 @@ __device__ __forceinline__ void descend(const Word *tree, unsigned levels, const
         nodes[i] /= node_bytes;
 }
 
+// How many buckets come before each ordinal, as a line through each cell of a range. It takes the place of the
+// splitters, and of their tree.
+struct curve {
+    static constexpr unsigned fraction_bits = 7, header_words = 4;
+    uint64_t gap_begin, gap_end; // no cell is spent on these
+
+    // A word for each cell follows the header.
+    __device__ static unsigned words_for(const cp_sort_params &params, unsigned buckets)
+    {
+        return min(2 * buckets, params.most_buckets);
+    }
+    // For each cell: the buckets before it << 16 | those within it.
+    __device__ uint32_t *lines() { return reinterpret_cast<uint32_t *>(this + 1); }
+    __device__ const uint32_t *lines() const { return reinterpret_cast<const uint32_t *>(this + 1); }
+
+    template <class Word> __device__ ordinal_gap<Word> gap() const
+    {
+        return {static_cast<Word>(gap_begin), static_cast<Word>(gap_end)};
+    }
+    // `position` is a cell, above 16 bits of fraction.
+    __device__ unsigned bucket_at(uint32_t position) const
+    {
+        const uint32_t line = lines()[position >> CP_SCALE_FRACTION_BITS];
+        return ((line & 0xffff) * (position & 0xffff) + line) >> (16 + fraction_bits);
+    }
+};
+
 template <class Word> struct bucket_rule {
     Word least, span;
     unsigned shift, scale;
-    unsigned depth; // bits in a bucket's number
-    bool by_splitters;
-    const Word *tree; // the splitters, in breadth-first order from 1
+    unsigned depth;   // bits in a bucket's number
+    unsigned kind;    // enum cp_bucket_rule
+    const Word *tree; // the splitters, in breadth-first order from 1; or the curve
 
     __device__ __forceinline__ bucket_rule(const cp_sort_params &params, const cp_part &part, const Word *tree)
-        : depth(bit_width(part.buckets - 1)), by_splitters(part.rule == CP_BY_SPLITTERS), tree(tree)
+        : depth(bit_width(part.buckets - 1)), kind(part.rule), tree(tree)
     {
         cp_scale chosen = part.scale;
         if (params.digit_buckets)
@@ -73,20 +100,39 @@ template <class Word> struct bucket_rule {
     }
 
     // Each thread of the block brings in one node.
-    __device__ __forceinline__ void load_tree(const part_tables &tables, Word *nodes) const
+    __device__ __forceinline__ void load_tree(const cp_sort_params &params, const part_tables &tables,
+                                              Word *nodes) const
     {
         const unsigned node = threadIdx.x;
-        if (!by_splitters || !node || node >> depth)
+        if (kind == CP_BY_CURVE && node < curve::words_for(params, tables.buckets))
+            reinterpret_cast<uint32_t *>(nodes)[node] = reinterpret_cast<const uint32_t *>(tables.splitters)[node];
+        if (kind != CP_BY_SPLITTERS || !node || node >> depth)
             return;
         const unsigned level = bit_width(node);
         const unsigned bucket = ((2 * node + 1 - (1U << level)) << (depth - level)) - 1;
         nodes[node] = bucket < tables.buckets ? static_cast<Word>(tables.splitters[bucket]) : ~Word{0};
     }
 
-    __device__ __forceinline__ unsigned by_scale(Word ordinal) const
+    __device__ __forceinline__ uint32_t position(Word ordinal) const
     {
         const Word offset = (ordinal > least ? ordinal : least) - least;
-        return __umulhi(leading_bits(offset < span ? offset : span, shift), scale) >> CP_SCALE_FRACTION_BITS;
+        return __umulhi(leading_bits(offset < span ? offset : span, shift), scale);
+    }
+
+    template <unsigned Count>
+    __device__ __forceinline__ void by_position(Word (&ordinals)[Count], unsigned (&buckets)[Count]) const
+    {
+        if (kind == CP_BY_CURVE) {
+            const curve &shares = *reinterpret_cast<const curve *>(tree);
+            shares.gap<Word>().close(ordinals);
+#pragma unroll
+            for (unsigned i = 0; i < Count; i++)
+                buckets[i] = shares.bucket_at(position(ordinals[i]));
+        } else {
+#pragma unroll
+            for (unsigned i = 0; i < Count; i++)
+                buckets[i] = position(ordinals[i]) >> CP_SCALE_FRACTION_BITS;
+        }
     }
 
     template <unsigned Count>
@@ -94,12 +140,8 @@ template <class Word> struct bucket_rule {
                                              unsigned (&buckets)[Count]) const
     {
         to_ordinals(order, keys);
-        if (!by_splitters) {
-#pragma unroll
-            for (unsigned i = 0; i < Count; i++)
-                buckets[i] = by_scale(keys[i]);
-            return;
-        }
+        if (kind != CP_BY_SPLITTERS)
+            return by_position(keys, buckets);
 #pragma unroll
         for (unsigned i = 0; i < Count; i++)
             buckets[i] = tree[1] < keys[i] ? 3 : 2;

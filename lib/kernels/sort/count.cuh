@@ -8,7 +8,7 @@ namespace cp
 
 template <class Word> struct count_storage {
     uint32_t counts[CP_SPLIT_BLOCK + 1]; // the last is of what lies past the tile's end
-    Word tree[CP_SPLIT_BLOCK];
+    alignas(curve) Word tree[CP_SPLIT_BLOCK];
 };
 
 template <class Word>
@@ -30,7 +30,7 @@ __device__ __forceinline__ void count_tile(const cp_sort_params &params, const c
     const part_tables tables(params, part);
     const bucket_rule<Word> rule(params, part, storage.tree);
     uint32_t *counts = tables.tile_counts(index - part.first_tile);
-    rule.load_tree(tables, storage.tree);
+    rule.load_tree(params, tables, storage.tree);
     storage.counts[threadIdx.x] = 0;
     __syncthreads();
 

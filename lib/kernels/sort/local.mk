@@ -25,6 +25,7 @@ EXTRA_DIST += \
 	lib/kernels/sort/place.cuh \
 	lib/kernels/sort/plan.cuh \
 	lib/kernels/sort/sample.cuh \
+	lib/kernels/sort/sampler.cuh \
 	lib/kernels/sort/scatter.cuh \
 	lib/kernels/sort/search.cuh \
 	lib/kernels/sort/seat.cuh \

@@ -56,6 +56,7 @@ CUDAPRIMS_INLINE unsigned cp_place_after(unsigned splits)
 enum cp_bucket_rule {
     CP_BY_SCALE,    /* equal shares of a range */
     CP_BY_VALUE,    /* a bucket for each ordinal of a range, and one on either side */
+    CP_BY_CURVE,    /* about equal shares of a sample, whose density is taken to be even within each cell of a range */
     CP_BY_SPLITTERS /* quantiles of a sample */
 };
 

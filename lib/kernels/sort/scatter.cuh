@@ -61,7 +61,10 @@ template <class Word> struct staged_keys {
     {
     }
 
-    __device__ __forceinline__ void load_rule(const part_tables &tables) const { rule.load_tree(tables, memory.tree); }
+    __device__ __forceinline__ void load_rule(const part_tables &tables) const
+    {
+        rule.load_tree(params, tables, memory.tree);
+    }
     // The barrier after the last classify().
     __device__ static void sync() { __syncthreads(); }
     // Of a word with a tag in its high half.
