@@ -32,15 +32,14 @@ struct span {
         return 16 * lane < begin ? lane + 32 : lane;
     }
 
-    // Half the lanes take the bytes before the first whole vector, and half those after the last. A lane that has
+    // Threads 0 to 15 take the bytes before the first whole vector, and the next those after the last. One that has
     // none gets `end` or more.
-    __device__ unsigned own_loose_byte() const
+    __device__ unsigned loose_byte(unsigned thread) const
     {
-        const unsigned lane = threadIdx.x % 32;
         const unsigned whole = 16 * first_whole();
-        if (lane < 16)
-            return begin + lane < whole ? begin + lane : end;
-        return max(whole, 16 * end_whole()) + lane - 16;
+        if (thread < 16)
+            return begin + thread < whole ? begin + thread : end;
+        return max(whole, 16 * end_whole()) + thread - 16;
     }
 };
 

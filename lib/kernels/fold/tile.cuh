@@ -44,7 +44,7 @@ public:
 #pragma unroll 4
         for (unsigned index = from.own_first(); index < from.end / 16; index += 32, to += step)
             start_copy(to, from.vectors + index);
-        const unsigned byte = from.own_loose_byte();
+        const unsigned byte = from.loose_byte(threadIdx.x % 32);
         if (byte < from.end)
             reinterpret_cast<uint8_t *>(input_vector(byte / 16))[byte % 16] = from.bytes()[byte];
     }
@@ -87,7 +87,7 @@ public:
             for (unsigned index = to.own_first(); index < to.end / 16; index += 32, low += step, high += step)
                 store_streaming(to.vectors + index, shifted(*low, *high, 16 - to.skew));
         }
-        const unsigned byte = to.own_loose_byte();
+        const unsigned byte = to.loose_byte(threadIdx.x % 32);
         if (byte < to.end) {
             const unsigned held = byte - to.skew;
             to.bytes()[byte] = reinterpret_cast<const uint8_t *>(vector_at(held / 16, params.slot_shift))[held % 16];

@@ -84,7 +84,7 @@ private:
 #pragma unroll 1
         for (unsigned index = from.own_first(); index < from.end / 16; index += 32)
             start_copy(at(index), from.vectors + index);
-        const unsigned byte = from.own_loose_byte();
+        const unsigned byte = from.loose_byte(lane);
         if (byte < from.end)
             reinterpret_cast<uint8_t *>(at(byte / 16))[byte % 16] = from.bytes()[byte];
     }

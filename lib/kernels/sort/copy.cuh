@@ -16,7 +16,7 @@ __device__ __forceinline__ void copy_chunk(const void *from, void *to, uint64_t 
     const span source(reinterpret_cast<uintptr_t>(from) + first, 0, count);
     const span target(reinterpret_cast<uintptr_t>(to) + first, 0, count);
     const unsigned rank = threadIdx.x % CP_COPY_BLOCK, own = source.first_whole() + rank;
-    const unsigned loose = rank < 32 ? source.own_loose_byte() : ~0U;
+    const unsigned loose = source.loose_byte(rank);
     vector vectors[together] = {};
 #pragma unroll
     for (unsigned i = 0; i < together; i++)

@@ -33,7 +33,7 @@ __device__ __forceinline__ void fill_tile(const cp_sort_params &params, const cp
         }
         keys.vectors[index] = filled;
     }
-    const unsigned loose = threadIdx.x < 32 ? keys.own_loose_byte() : ~0U;
+    const unsigned loose = keys.loose_byte(threadIdx.x);
     if (loose < keys.end)
         keys.bytes()[loose] = static_cast<uint8_t>(digit_at(loose - keys.skew) ^ flipped);
 }

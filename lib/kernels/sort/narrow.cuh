@@ -45,7 +45,7 @@ __device__ __forceinline__ void count_digits(const cp_sort_params &params, const
                 atomicAdd(&counts[ordinals[j] >> shift], 1);
         }
     }
-    const unsigned loose = threadIdx.x < 32 ? keys.own_loose_byte() : ~0U;
+    const unsigned loose = keys.loose_byte(threadIdx.x);
     if (loose < keys.end && loose % sizeof(Key) == 0)
         atomicAdd(
             &counts[ordinal(params.order, uint32_t{*reinterpret_cast<const Key *>(keys.bytes() + loose)}) >> shift], 1);
