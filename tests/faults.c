@@ -123,8 +123,7 @@ static void broken_max_length_case(struct test_case *one)
     expect_harmless_fault(one, "max_length");
 }
 
-/* Sorts in place that start from a copy, fill their output or move their values last, and so write it by other means.
- */
+/* Sorts in place that start from a copy, fill their output or move their values last. */
 static void bad_offsets_in_place_case(struct test_case *one)
 {
     static const struct spec specs[] = {

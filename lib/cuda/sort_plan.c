@@ -1,4 +1,4 @@
-/* Decides how a job is sorted, from its sizes. */
+/* Decides how a job is sorted, without a look at its arrays' contents. */
 #include "cuda/sort_plan.h"
 
 enum {
@@ -96,10 +96,12 @@ static bool gathering_pays(const struct cp_sort_plan *plan)
     return plan->value_bytes >= least_bytes && plan->params.segments.items < UINT32_MAX;
 }
 
-/* Otherwise long values go straight to their places. A query for workspace has no arrays, so it counts as in place. */
+/* Values that are not in place can go straight to their places, which is quicker from two sectors on. A query for
+ * workspace has no arrays, so it counts as in place. */
 static bool permuting_pays(const struct cp_job *job)
 {
-    return job->value_size >= LEAST_WIDE && (job->value_size < 64 || job->values_in == job->values_out);
+    const bool in_place = job->values_in == job->values_out;
+    return job->segments.items && job->value_size >= LEAST_WIDE && (in_place || job->value_size < 2 * CP_SECTOR_BYTES);
 }
 
 static void sort_positions(struct cp_sort_plan *plan, unsigned position_bytes)

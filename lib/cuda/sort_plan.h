@@ -7,7 +7,7 @@
 
 enum { CP_VECTOR_BYTES = 16 };
 
-/* What the job's sizes decide. Its workspace suffices for any alignment of the arrays. */
+/* Made from the job's sizes, and from whether its values are in place. A job with no arrays gets the most workspace. */
 struct cp_sort_plan {
     struct cp_sort_params params;
     uint64_t value_bytes;

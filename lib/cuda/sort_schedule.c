@@ -104,24 +104,24 @@ static void add_gather(struct cp_sort_schedule *schedule, const struct cp_sort_p
  * the lines of long values in L2. */
 static void add_permutation(struct cp_sort_schedule *schedule, const struct cp_sort_plan *plan)
 {
-    enum { LEAST_STAGE = 48 * 1024, SECTOR = 32, WIDEST_SLAB = 256 };
+    enum { LEAST_STAGE = 48 * 1024, WIDEST_SLAB = 256 };
     const struct cp_segments *segments = &plan->params.segments;
     const bool has_rows = plan->params.rows_unlisted;
     const uint64_t most_items = segments->max_length + (has_rows ? 0 : segments->max_length / 4);
-    const uint64_t wanted = most_items * cp_min(plan->gathered_bytes, 2 * SECTOR);
+    const uint64_t wanted = most_items * cp_min(plan->gathered_bytes, 2 * CP_SECTOR_BYTES);
     const uint64_t stage = cp_min(cp_max(LEAST_STAGE, wanted), schedule->gpu->shared_per_block);
     const uint64_t fitting = cp_min(stage / most_items, WIDEST_SLAB);
 
     struct cp_sort_launch launch = {.kernel = CP_KERNEL_sort_permute, .gathers = true};
     launch.shape = (struct cp_shape){0, stage > 3 * LEAST_STAGE / 2 ? CP_PERMUTE_BLOCK : CP_PERMUTE_BLOCK / 2, stage};
-    launch.slab_bytes =
-        (unsigned)(plan->gathered_bytes <= fitting ? plan->gathered_bytes
-                                                   : cp_max(fitting / SECTOR * SECTOR, CP_VECTOR_BYTES));
+    launch.slab_bytes = (unsigned)(plan->gathered_bytes <= fitting
+                                       ? plan->gathered_bytes
+                                       : cp_max(fitting / CP_SECTOR_BYTES * CP_SECTOR_BYTES, CP_VECTOR_BYTES));
     const uint64_t room = stage / launch.slab_bytes;
     launch.share = has_rows ? cp_max(1, room / segments->row_length) * segments->row_length
                             : room - cp_min(segments->max_length, room / 2);
     const uint64_t slabs = cp_divide_up(plan->gathered_bytes, launch.slab_bytes);
-    add(schedule, launch, cp_max(1, cp_divide_up(segments->items, launch.share) * slabs));
+    add(schedule, launch, cp_divide_up(segments->items, launch.share) * slabs);
 }
 
 /* The tiny kernel, or the small one. */

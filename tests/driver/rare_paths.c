@@ -2,6 +2,7 @@
 #include "../support/cases.h"
 #include "kernels/list.h"
 #include "samples.h"
+#include <string.h>
 
 /* Each level leaves its pieces in another array, and each size of value has its own way from there. */
 static void levels_case(struct test_case *one)
@@ -78,6 +79,41 @@ static void a_sort_of_very_many_segments(cudaprims_handle *handle)
     }
 }
 
+static void wide_values_in_very_many_empty_segments(cudaprims_handle *handle)
+{
+    enum { SEGMENTS = 100000 };
+    SCOPED_ARRAY offsets = array_of(handle, NULL, (SEGMENTS + 1) * sizeof(int32_t));
+    memset(offsets.want, 0, offsets.bytes);
+    array_upload(&offsets);
+    EXPECT_OK(
+        cudaprims_sort_pairs(handle, NULL, NULL, CUDAPRIMS_U32, NULL, NULL, 32, 0,
+                             OPTIONS(.offsets = offsets.data, .offset_type = CUDAPRIMS_I32, .segments = SEGMENTS)));
+    EXPECT_OK(cudaprims_synchronize(handle));
+}
+
+/* Two neighbours alone share a row of a tile and a digit, and only they can be ranked out of order. They end up on
+ * either side of a thread's, a turn's or a warp's part of the check. */
+static void one_disorder_case(struct test_case *one)
+{
+    static const size_t digits[] = {0, 3, 15};
+    const size_t tile = (size_t)CP_SPLIT_BLOCK * CP_SPLIT_ITEMS, digit = digits[one->number % LENGTH(digits)];
+    struct trial *trial = &one->trial;
+    trial_prepare(trial, one->handle,
+                  &(struct spec){CUDAPRIMS_CALL_ARGSORT, .in_type = CUDAPRIMS_U8, .out_type = CUDAPRIMS_U32,
+                                 .count = 600000, .shape = SHAPE_LIVE, .length = tile + 1});
+    for (size_t i = 0; i <= tile; i++)
+        trial->in.want[i] = (unsigned char)i;
+    trial->in.want[tile - 256 + digit + 1] = (unsigned char)digit;
+    array_upload(&trial->in);
+    if (EXPECT_OK(trial_launch(trial)))
+        trial_verify(trial);
+}
+
+static void one_pair_out_of_order_is_mended(cudaprims_handle *handle)
+{
+    run_cases(handle, 30, one_disorder_case);
+}
+
 /* Enough segments that their cuts are planned ahead; then one that spans most of the tiles. */
 static void a_segmented_scan_of_more_than_1024_tiles(cudaprims_handle *handle)
 {
@@ -92,8 +128,10 @@ static void a_segmented_scan_of_more_than_1024_tiles(cudaprims_handle *handle)
 
 int main(int argc, char **argv)
 {
-    static const struct test tests[] = {TEST(a_scan_of_more_than_1024_tiles), TEST(a_fold_of_very_many_segments),
-                                        TEST(a_sort_of_very_many_segments),
-                                        TEST(a_segmented_scan_of_more_than_1024_tiles), TEST(sorts_of_several_levels)};
+    static const struct test tests[] = {
+        TEST(a_scan_of_more_than_1024_tiles),  TEST(a_fold_of_very_many_segments),
+        TEST(a_sort_of_very_many_segments),    TEST(wide_values_in_very_many_empty_segments),
+        TEST(one_pair_out_of_order_is_mended), TEST(a_segmented_scan_of_more_than_1024_tiles),
+        TEST(sorts_of_several_levels)};
     return run_tests(argc, argv, tests, LENGTH(tests));
 }

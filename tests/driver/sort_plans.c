@@ -62,6 +62,20 @@ static void small_case(struct test_case *one)
     trial_run(&one->trial, one->handle, &spec);
 }
 
+/* Segments on both sides of the longest that one block of the tiny kernel takes whole. */
+static void tiny_in_place_case(struct test_case *one)
+{
+    struct spec spec = spec_draw(&one->random, (cudaprims_call)(CUDAPRIMS_CALL_SORT + one->number % 3), 600, 1000);
+    spec.in_type = one_in(&one->random, 2) ? CUDAPRIMS_F32 : CUDAPRIMS_U64;
+    spec.skip_low_bits = spec.skip_high_bits = 0;
+    if (spec.call == CUDAPRIMS_CALL_ARGSORT)
+        spec.out_type = spec.in_type == CUDAPRIMS_F32 ? CUDAPRIMS_I32 : CUDAPRIMS_I64;
+    spec.shape = SHAPE_EQUAL;
+    spec.length = 200 + random_below(&one->random, 57);
+    spec.in_place = spec.max_length = true;
+    trial_run(&one->trial, one->handle, &spec);
+}
+
 /* One or two digits of keys of any width, with values that are staged, sent unit by unit, or gathered. */
 static void digits_case(struct test_case *one)
 {
@@ -96,7 +110,7 @@ static void permuted_case(struct test_case *one)
     struct random *random = &one->random;
     const size_t count = one->number % 8 ? LEAST_USED : 70000; /* more than a position's 16 bits can number */
     struct spec spec = spec_draw(random, CUDAPRIMS_CALL_SORT_PAIRS, count, count + 999);
-    spec.shape = shapes[count == LEAST_USED ? random_below(random, LENGTH(shapes)) : 3];
+    spec.shape = count == LEAST_USED ? RANDOM_PICK(random, shapes) : SHAPE_MIXED;
     spec.length = one_in(random, 3) ? 4096U << random_below(random, 2) : random_length(random, 2, 4096);
     spec.value_size = count == LEAST_USED ? RANDOM_PICK(random, value_sizes) : 32;
     spec.values_in_place = !one_in(random, 4);
@@ -175,6 +189,12 @@ static void with_segments_across_many_blocks(cudaprims_handle *unused)
     run_on(90, 16, small_case);
 }
 
+static void tiny_calls_in_place(cudaprims_handle *unused)
+{
+    (void)unused;
+    run_on(90, 132, tiny_in_place_case);
+}
+
 static void digit_by_digit(cudaprims_handle *unused)
 {
     (void)unused;
@@ -196,12 +216,9 @@ static void floats_round_zero(cudaprims_handle *unused)
 
 int main(int argc, char **argv)
 {
-    static const struct test tests[] = {TEST(with_64_kb_of_shared_memory),
-                                        TEST(with_99_kb_of_shared_memory),
-                                        TEST(on_one_multiprocessor),
-                                        TEST(with_segments_across_many_blocks),
-                                        TEST(digit_by_digit),
-                                        TEST(wide_values_on_chip),
-                                        TEST(floats_round_zero)};
+    static const struct test tests[] = {TEST(with_64_kb_of_shared_memory), TEST(with_99_kb_of_shared_memory),
+                                        TEST(on_one_multiprocessor),       TEST(with_segments_across_many_blocks),
+                                        TEST(tiny_calls_in_place),         TEST(digit_by_digit),
+                                        TEST(wide_values_on_chip),         TEST(floats_round_zero)};
     return run_tests(argc, argv, tests, LENGTH(tests));
 }

@@ -37,8 +37,9 @@ enum {
     CP_TEAM_RESERVED = 256,
     CP_SPLIT_RESERVED = 320,
 
-    CP_TILE_COPIERS = 3, /* blocks that share the copying of a tile */
-    CP_BAND_TILES = 64,  /* tiles whose counts one block sums */
+    CP_SECTOR_BYTES = 32, /* the least that L2 reads or writes */
+    CP_TILE_COPIERS = 3,  /* blocks that share the copying of a tile */
+    CP_BAND_TILES = 64,   /* tiles whose counts one block sums */
     CP_SCALE_FRACTION_BITS = 16,
     CP_LEAST_BUCKETS = 4, /* enough for a key that fills a part to get a bucket to itself */
     CP_MOST_DIGITS = 256,

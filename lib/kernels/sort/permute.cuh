@@ -40,7 +40,7 @@ template <class Unit>
 __device__ __forceinline__ void permute_slab(const cp_sort_params &params, uint64_t begin, unsigned items,
                                              unsigned slab)
 {
-    constexpr unsigned sector = 32 / sizeof(Unit);
+    constexpr unsigned sector = CP_SECTOR_BYTES / sizeof(Unit);
     const unsigned slab_units = params.slab_bytes / sizeof(Unit);
     const uint64_t stride = params.value_units * (params.unit_bytes / sizeof(Unit));
     const uint64_t first = begin * stride + uint64_t{slab} * slab_units;
@@ -66,7 +66,8 @@ __device__ __forceinline__ void permute_slab(const cp_sort_params &params, uint6
     }
 }
 
-// The block's segments are those that begin in its share of the items.
+// The block's segments are those that begin in its share of the items. It can search before it awaits: the kernel
+// before this one admits it only once all earlier calls are done, and writes no offsets.
 __device__ __forceinline__ void permute_values(const cp_sort_params &params)
 {
     const auto slabs = static_cast<unsigned>((params.value_units * params.unit_bytes - 1) / params.slab_bytes + 1);
