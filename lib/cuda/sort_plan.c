@@ -163,6 +163,8 @@ static bool try_digits(struct cp_sort_plan *plan, const struct cp_gpu *gpu)
     tried.params.digit_buckets =
         1U << cp_divide_up((unsigned)__builtin_popcountll(plan->params.order.mask), tried.digit_passes);
     tried.writes_from_counts = plan->params.are_bare && plan->params.key_bytes == 1;
+    /* If there is room for every segment to be a part, teams would only add a launch. */
+    tried.params.has_teams = mean_length(plan) < plan->params.team_length;
     plan_splitting(&tried, gpu);
     if (!is_frugal(tried))
         return false;

@@ -218,8 +218,7 @@ void cp_sort_schedule_make(struct cp_sort_schedule *schedule, const struct cp_gp
     for (unsigned level = 0; level < params->levels; level++)
         for (unsigned pass = 0; pass < cp_max(1, plan->digit_passes); pass++)
             add_split(schedule, plan, level, pass);
-    const bool digits_do_all = plan->digit_passes && params->rows_unlisted;
-    if (params->has_teams && !digits_do_all)
+    if (params->has_teams)
         add_teams(schedule, plan);
     if (params->chunk_length) {
         const struct cp_sort_launch launch = {.kernel = BY_WIDTH(params, merge), .shape.threads = CP_MERGE_BLOCK};

@@ -84,7 +84,7 @@ size_t cp_sort_lay_out(struct cp_sort_plan *plan, void *scratch)
         copy = layout;
         plan->gathered_copy = carve_spare(&copy, items, plan->gathered_bytes);
     }
-    if (params->levels || (params->has_teams && plan->checks_segments))
+    if (params->has_teams && (params->levels || plan->checks_segments))
         lay_out_pieces(params, &layout);
     if (has_parts) {
         params->part_room = (uint32_t)(items / params->team_length);

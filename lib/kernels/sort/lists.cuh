@@ -37,9 +37,10 @@ __device__ __forceinline__ void enlist(const cp_sort_params &params, uint64_t be
                                        piece_kind kind = whole_piece)
 {
     constexpr unsigned parts = CP_TEAM_CLASSES, none = parts + 1;
-    const unsigned list = !length                       ? none
-                          : length > params.team_length ? parts
-                                                        : team_class(static_cast<unsigned>(length));
+    const unsigned list = !length ? none
+                          : length > params.team_length || !params.has_teams
+                              ? parts
+                              : team_class(static_cast<unsigned>(length));
     const unsigned alike = __match_any_sync(all_lanes, list);
     const unsigned leader = __ffs(static_cast<int>(alike)) - 1;
     unsigned index = 0;

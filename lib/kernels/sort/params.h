@@ -116,7 +116,7 @@ struct cp_sort_params {
 
     /* Who sorts what. */
     uint8_t rows_unlisted; /* the rows themselves are the pieces, or the first level's parts */
-    uint8_t has_teams;
+    uint8_t has_teams;     /* if not, whatever is listed is a part */
     uint32_t plan_rows;    /* segments that a thread checks: 1 or CP_PLAN_ITEMS */
     uint32_t short_length; /* the longest segment that is left to the short kernel */
     uint32_t team_length;  /* the longest piece */
