@@ -99,13 +99,24 @@ static struct result *next_case(struct results *results, const struct bench_case
     return first;
 }
 
+/* Buffers only grow, each to the size of its largest case. A new process starts without them. */
+static bool memory_runs_low(void)
+{
+    size_t unused = 0, total = 0;
+    CUDA(cudaMemGetInfo(&unused, &total));
+    return unused < total / 5 * 2;
+}
+
 static void work(struct results *results, const struct settings *settings)
 {
     gpu_start();
     if (!results->device[0])
         describe_device(results, settings);
-    for (struct result *r = next_case(results, NULL); r; r = next_case(results, &r->c))
+    for (struct result *r = next_case(results, NULL); r; r = next_case(results, &r->c)) {
         measure(results, settings, r);
+        if (settings->budget_us > 0 && memory_runs_low())
+            break;
+    }
     alarm(0);
 }
 
