@@ -83,8 +83,8 @@ static unsigned choose_chunk_length(const struct cp_sort_plan *plan, const struc
     const uint64_t searches = 16384 / cp_word_bytes(&plan->params) * (uint64_t)gpu->multiprocessors;
     if (segments->items <= searches / 2 / ((segments->max_length - 1) / shortest))
         return shortest;
-    const bool seem_short = segments->max_length == segments->items && segments->count >= 16;
-    return segments->items <= (seem_short ? 8 : 1) * searches / ((segments->max_length - 1) / longest) ? longest : 0;
+    const uint64_t odds = segments->max_length < segments->items ? 1 : cp_min(cp_divide_up(segments->count, 2), 8);
+    return segments->items <= odds * searches / ((segments->max_length - 1) / longest) ? longest : 0;
 }
 
 /* Positions travel in the stead of wide values, which then move once. The more splits, the sooner that pays. */

@@ -194,11 +194,16 @@ static void add_teams(struct cp_sort_schedule *schedule, const struct cp_sort_pl
     const struct cp_sort_params *params = &plan->params;
     /* While the GPU is not full, twice the threads finish sooner. */
     const bool fit_words = params->are_bare && params->key_bytes < 8;
-    const struct cp_sort_launch launch = {.kernel = !plan->fills_gpu ? BY_WIDTH(params, teams16)
-                                                    : fit_words      ? CP_KERNEL_sort32_bare_teams32
-                                                                     : BY_WIDTH(params, teams32),
-                                          .shape = {0, params->team_length / (plan->fills_gpu ? 32 : 16),
-                                                    cp_team_shared_bytes(params->team_length, params->slot_bytes)}};
+    struct cp_sort_launch launch = {.kernel = !plan->fills_gpu ? BY_WIDTH(params, teams16)
+                                              : fit_words      ? CP_KERNEL_sort32_bare_teams32
+                                                               : BY_WIDTH(params, teams32),
+                                    .shape = {0, params->team_length / (plan->fills_gpu ? 32 : 16),
+                                              cp_team_shared_bytes(params->team_length, params->slot_bytes)}};
+    /* A third block's room is better spent on L1 for wide values, and on a stage for those of rows, which keep the
+     * memory busy. */
+    const bool has_wide_values = params->value_units > 1 || params->unit_bytes > 8;
+    if (has_wide_values || (params->values[CP_INPUT] && params->rows_unlisted && !params->levels))
+        launch.shape.shared_bytes = cp_max(launch.shape.shared_bytes, schedule->gpu->shared_per_multiprocessor / 3);
     const uint64_t blocks = cp_min(params->segments.count + cp_sort_most_cuts(params),
                                    most_blocks(schedule->gpu, plan, params->team_length));
     add_resident(schedule, with_value_stage(schedule->gpu, params, launch, params->team_length), blocks);
