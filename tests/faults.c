@@ -132,7 +132,7 @@ static void bad_offsets_in_place_case(struct test_case *one)
         {CUDAPRIMS_CALL_SORT_PAIRS, .in_type = CUDAPRIMS_F32, .value_size = 32},
         {CUDAPRIMS_CALL_SORT_PAIRS, .in_type = CUDAPRIMS_U16, .value_size = 28, .max_length = true}};
     struct spec spec = specs[one->number % LENGTH(specs)];
-    spec.count = settings.backend == ON_GPU ? 400000 : 20000;
+    spec.count = settings.backend == ON_GPU ? 400000 : one->number % 8 < 4 ? 20000 : 26000; /* with teams, or none */
     spec.shape = SHAPE_EQUAL;
     spec.length = spec.max_length ? 700 : spec.count * 9 / 20;
     spec.in_place = true;

@@ -54,6 +54,31 @@ static void sort_case(struct test_case *one)
         trial_verify(&one->trial);
 }
 
+/* Enough keys of a smooth density for a curve to split them, with a few of every other kind. */
+static void smooth_case(struct test_case *one)
+{
+    static const cudaprims_type types[] = {CUDAPRIMS_F16, CUDAPRIMS_F32, CUDAPRIMS_F64, CUDAPRIMS_I32, CUDAPRIMS_I64};
+    struct random *random = &one->random;
+    struct trial *trial = &one->trial;
+    struct spec spec = spec_draw(random, (cudaprims_call)(CUDAPRIMS_CALL_SORT + one->number % 3), 1, 1);
+    spec.in_type = types[one->number % LENGTH(types)];
+    spec.pattern = PATTERN_NORMAL;
+    spec.skip_low_bits = one_in(random, 4) ? 2 : 0;
+    spec.skip_high_bits = 0;
+    spec.value_size = spec.value_size ? 4 : 0;
+    spec.out_type = spec.call == CUDAPRIMS_CALL_ARGSORT ? CUDAPRIMS_U32 : spec.out_type;
+    spec.shape = SHAPE_EQUAL;
+    spec.count = spec.length = random_length(random, 32000, 50000);
+    trial_prepare(trial, one->handle, &spec);
+    const uint64_t sign = top_bit(spec.in_type), infinity = infinity_bits(spec.in_type);
+    const uint64_t strays[] = {0, 1, sign, sign - 1, infinity, sign | infinity, random_bits(random)};
+    for (unsigned stray = 0; stray < 8; stray++)
+        store_item(trial->in.want, spec.in_type, random_below(random, spec.count), RANDOM_PICK(random, strays));
+    array_upload(&trial->in);
+    if (EXPECT_OK(trial_launch(trial)))
+        trial_verify(trial);
+}
+
 /* Up to the most that one launch takes on 16 multiprocessors. */
 static void small_case(struct test_case *one)
 {
@@ -189,6 +214,12 @@ static void with_segments_across_many_blocks(cudaprims_handle *unused)
     run_on(90, 16, small_case);
 }
 
+static void by_a_curve(cudaprims_handle *unused)
+{
+    (void)unused;
+    run_on(90, 8, smooth_case);
+}
+
 static void tiny_calls_in_place(cudaprims_handle *unused)
 {
     (void)unused;
@@ -216,9 +247,14 @@ static void floats_round_zero(cudaprims_handle *unused)
 
 int main(int argc, char **argv)
 {
-    static const struct test tests[] = {TEST(with_64_kb_of_shared_memory), TEST(with_99_kb_of_shared_memory),
-                                        TEST(on_one_multiprocessor),       TEST(with_segments_across_many_blocks),
-                                        TEST(tiny_calls_in_place),         TEST(digit_by_digit),
-                                        TEST(wide_values_on_chip),         TEST(floats_round_zero)};
+    static const struct test tests[] = {TEST(with_64_kb_of_shared_memory),
+                                        TEST(with_99_kb_of_shared_memory),
+                                        TEST(on_one_multiprocessor),
+                                        TEST(with_segments_across_many_blocks),
+                                        TEST(by_a_curve),
+                                        TEST(tiny_calls_in_place),
+                                        TEST(digit_by_digit),
+                                        TEST(wide_values_on_chip),
+                                        TEST(floats_round_zero)};
     return run_tests(argc, argv, tests, LENGTH(tests));
 }

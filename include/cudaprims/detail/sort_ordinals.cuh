@@ -92,11 +92,11 @@ __device__ __forceinline__ extremes<Word> share_extremes(const Team &team, const
     return own;
 }
 
-// A stretch, ends included, that has one ordinal at most.
+// A stretch of ordinals, ends included, that few keys have.
 template <class Word> struct ordinal_gap {
     Word begin = 0, end = 0;
 
-    // Takes that one to `begin`, and the later ones right after it.
+    // Takes those to `begin`, and the later ones right after it.
     template <unsigned Count> __device__ __forceinline__ void close(Word (&ordinals)[Count]) const
     {
 #pragma unroll
@@ -106,7 +106,7 @@ template <class Word> struct ordinal_gap {
 };
 
 // Gives a group's ordinals offsets from 0 up, in order. The very last ordinal (NaN, a sentinel, an absent key) comes
-// right after the others, so that it does not stretch the range, and a gap is closed.
+// right after the others, so that it does not stretch the range, and a gap that holds one ordinal at most is closed.
 template <class Word> struct ordinal_range {
     Word least, span;
     ordinal_gap<Word> gap = {};

@@ -10,7 +10,7 @@ namespace cp
 // counts before them: a band's within the part, and a tile's within its band.
 struct part_tables {
     unsigned buckets, bands;
-    uint64_t *splitters; // the greatest ordinal of each bucket
+    uint64_t *splitters; // the greatest ordinal of each bucket; or the curve
 
     __device__ __forceinline__ part_tables(const cp_sort_params &params, const cp_part &part)
         : buckets(part.buckets), bands((part.tiles + CP_BAND_TILES - 1) / CP_BAND_TILES),
@@ -57,6 +57,7 @@ __device__ __forceinline__ void descend(const Word *tree, unsigned levels, const
 // splitters, and of their tree.
 struct curve {
     static constexpr unsigned fraction_bits = 7, header_words = 4;
+    static_assert(CP_SPLIT_BLOCK << fraction_bits <= 1 << 16);
     uint64_t gap_begin, gap_end; // no cell is spent on these
 
     // A word for each cell follows the header.
@@ -64,7 +65,7 @@ struct curve {
     {
         return min(2 * buckets, params.most_buckets);
     }
-    // For each cell: the buckets before it << 16 | those within it.
+    // For each cell: the buckets before it << 16 | those within it, each with `fraction_bits`.
     __device__ uint32_t *lines() { return reinterpret_cast<uint32_t *>(this + 1); }
     __device__ const uint32_t *lines() const { return reinterpret_cast<const uint32_t *>(this + 1); }
 

@@ -31,8 +31,8 @@ __device__ __forceinline__ unsigned team_class(unsigned length)
     return bit_width((length - 1) / CP_PIECE_UNIT);
 }
 
-// Lists each lane's run of items, if it has any: as a piece if a team can hold it, else as a part of `level`. The
-// whole warp calls this. Only faulty offsets, which overlap, can fill a list.
+// Lists each lane's run of items, if it has any: as a piece if there is a team to hold it, else as a part of
+// `level`. The whole warp calls this. Only faulty offsets, which overlap, can fill a list.
 __device__ __forceinline__ void enlist(const cp_sort_params &params, uint64_t begin, uint64_t length, unsigned level,
                                        piece_kind kind = whole_piece)
 {

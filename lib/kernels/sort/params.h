@@ -1,6 +1,6 @@
 /* What the sort's planner tells its kernels, and what they leave for one another. docs/sort.md has the whole picture.
  *
- * A piece is a run of items that one team of threads sorts on chip. A part is a run too long for that. It is split
+ * A piece is a run of items that one team of threads sorts on chip. A part is a run that none takes. It is split
  * into buckets, tile by tile, and each bucket is a piece or a part of the next level. */
 #ifndef CP_KERNELS_SORT_PARAMS_H
 #define CP_KERNELS_SORT_PARAMS_H
@@ -65,7 +65,7 @@ enum cp_bucket_rule {
 struct cp_scale {
     uint64_t least, span;
     uint32_t shift;  /* brings the top bit of `span` to the top of a word */
-    uint32_t factor; /* the leading 32 bits times this, over 2^48, are the bucket */
+    uint32_t factor; /* the leading 32 bits times this, over 2^48, are the bucket, or a curve's cell */
 };
 
 struct cp_part {

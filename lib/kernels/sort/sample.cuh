@@ -55,7 +55,8 @@ template <class Word> __device__ __forceinline__ void sample_parts(const cp_sort
             part.begin = rows_are_parts ? index * params.segments.row_length : listed.begin;
             part.length = rows_are_parts ? params.segments.row_length : listed.length;
             part.buckets = buckets_for(params, part.length);
-            const unsigned samples = max(part.buckets * (part.length > 1024 * part.buckets ? 16 : 8), 256U);
+            const bool are_long = part.length > params.team_length / 8 * part.buckets; // so an error costs more
+            const unsigned samples = max(part.buckets * (are_long ? 16 : 8), 256U);
             if ((samples <= CP_PIECE_UNIT) != in_teams)
                 continue;
             sampler<Word> sample = {params,

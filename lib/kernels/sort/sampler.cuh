@@ -88,8 +88,13 @@ template <class Word> struct sampler {
                                             (uint64_t{leading_bits(span | 1, shift)} + 1))};
     }
 
-    // It is drawn up behind the counts of the buckets.
-    __device__ curve &drawn_curve() const { return *reinterpret_cast<curve *>(memory.sorted + CP_SPLIT_BLOCK + 2); }
+    // It is drawn up at the first aligned place behind crowding()'s counts.
+    __device__ curve &drawn_curve() const
+    {
+        constexpr unsigned first_word = CP_SPLIT_BLOCK + 2;
+        static_assert(first_word + CP_SPLIT_BLOCK <= padded(CP_PIECE_UNIT));
+        return *reinterpret_cast<curve *>(memory.sorted + first_word);
+    }
 
     // In percent: the mean square of the buckets' sizes, over that of equal ones. Far more if one stands out.
     __device__ __forceinline__ unsigned crowding() const
@@ -141,7 +146,7 @@ template <class Word> struct sampler {
         return {zero > seen.least ? zero + found.greatest : zero, zero < seen.greatest ? zero + found.least + 1 : zero};
     }
 
-    // Sets it to the samples' own distribution, if that is smooth. A search of few splitters is as quick.
+    // Sets the rule to the samples' own distribution, if that is smooth. A search of few splitters is as quick.
     __device__ __forceinline__ bool try_curve(extremes<Word> seen)
     {
         if (part.buckets < 32)

@@ -24,7 +24,7 @@ struct row_pieces {
     }
 };
 
-// A part that is still too long after the last level needs samples that all missed it. One block merges it: slowly,
+// A part that is still too long after the last level needs samples that all underrated it. One block merges it: slowly,
 // but within a bound.
 template <class Word>
 __device__ __forceinline__ void merge_part(const cp_sort_params &params, uint64_t begin, uint64_t length)
