@@ -26,7 +26,8 @@ static bool is_tiny(const struct cp_sort_plan *plan, const struct cp_gpu *gpu)
     const struct cp_segments *segments = &plan->params.segments;
     const uint64_t one_wave = 32 * (uint64_t)gpu->multiprocessors;
     const uint64_t most = cp_min(2 * one_wave, (gpu->shared_per_block - CP_TINY_RESERVED) / sizeof(uint64_t));
-    return segments->items <= most && segments->count <= most &&
+    const bool has_long = segments->max_length < segments->items && segments->max_length > one_wave / 2;
+    return segments->items <= most && segments->count <= most && !has_long &&
            segments->items * mean_length(plan) <= one_wave * one_wave / 4;
 }
 

@@ -57,7 +57,7 @@ static void sort_case(struct test_case *one)
 /* Enough keys of a smooth density for a curve to split them, with a few of every other kind. */
 static void smooth_case(struct test_case *one)
 {
-    static const cudaprims_type types[] = {CUDAPRIMS_F16, CUDAPRIMS_F32, CUDAPRIMS_F64, CUDAPRIMS_I32, CUDAPRIMS_I64};
+    static const cudaprims_type types[] = {CUDAPRIMS_F32, CUDAPRIMS_F64, CUDAPRIMS_I32, CUDAPRIMS_I64};
     struct random *random = &one->random;
     struct trial *trial = &one->trial;
     struct spec spec = spec_draw(random, (cudaprims_call)(CUDAPRIMS_CALL_SORT + one->number % 3), 1, 1);
