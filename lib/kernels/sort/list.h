@@ -39,13 +39,20 @@
     CP_SHORT_KERNEL(X, 32, 8, 18) CP_SHORT_KERNEL(X, 32, 16, 16) CP_SHORT_KERNEL(X, 32, 32, 12)
 #define CP_KERNELS_sort_short64(X) CP_SHORT_KERNEL(X, 64, 8, 16) CP_SHORT_KERNEL(X, 64, 16, 12)
 
+/* Where shared memory has no room for a third block, it would only cost registers. */
+#if defined(__CUDA_ARCH__) && (__CUDA_ARCH__ < 900 || __CUDA_ARCH__ >= 1200)
+#define CP_TEAMS32_BLOCKS 2
+#else
+#define CP_TEAMS32_BLOCKS 3
+#endif
+
 #define CP_TEAMS_KERNEL(X, name, bits, items, blocks, payload)                                     \
     CP_SORT_KERNEL(X, sort##bits##_##name##items, CP_LONGEST_PIECE / items, blocks, CP_SHARED_ANY, \
                    cp::sort_in_teams<uint##bits##_t, items, cp::payload>)
-#define CP_KERNELS_sort_teams32(X)                    \
-    CP_TEAMS_KERNEL(X, teams, 32, 16, 1, any_items)   \
-    CP_TEAMS_KERNEL(X, teams, 32, 32, 3, other_items) \
-    CP_TEAMS_KERNEL(X, bare_teams, 32, 32, 3, bare_keys)
+#define CP_KERNELS_sort_teams32(X)                                    \
+    CP_TEAMS_KERNEL(X, teams, 32, 16, 1, any_items)                   \
+    CP_TEAMS_KERNEL(X, teams, 32, 32, CP_TEAMS32_BLOCKS, other_items) \
+    CP_TEAMS_KERNEL(X, bare_teams, 32, 32, CP_TEAMS32_BLOCKS, bare_keys)
 #define CP_KERNELS_sort_teams64(X)                    \
     CP_TEAMS_KERNEL(X, teams, 64, 16, 1, other_items) \
     CP_TEAMS_KERNEL(X, teams, 64, 32, 2, other_items)
