@@ -1,4 +1,5 @@
 #include "api.h"
+#include "../support/cases.h"
 #include <dlfcn.h>
 #include <unistd.h>
 
@@ -92,4 +93,19 @@ CUgraphExec capture_end(CUstream stream)
     MUST(cuGraphInstantiateWithFlags, &instance, graph, 0);
     MUST(cuGraphDestroy, graph);
     return instance;
+}
+
+void run_cases_on(int compute_capability, int multiprocessors, size_t count, void (*run)(struct test_case *))
+{
+    struct cp_emulator *emulator = emulator_or_skip();
+    if (!emulator)
+        return;
+    const int usual_capability = emulator->compute_capability, usual_multiprocessors = emulator->multiprocessors;
+    emulator->compute_capability = compute_capability ? compute_capability : usual_capability;
+    emulator->multiprocessors = multiprocessors ? multiprocessors : usual_multiprocessors;
+    cudaprims_handle *handle = test_handle();
+    run_cases(handle, count, run);
+    cudaprims_destroy(handle);
+    emulator->compute_capability = usual_capability;
+    emulator->multiprocessors = usual_multiprocessors;
 }

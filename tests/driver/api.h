@@ -18,6 +18,10 @@ void driver_require(CUresult result, const char *name, const char *file, int lin
 /* The emulator's settings. On a GPU: NULL, and the test is skipped. */
 struct cp_emulator *emulator_or_skip(void);
 
+/* run_cases() on an emulated GPU of another kind or size, with a handle of its own. A 0 keeps the usual one. */
+struct test_case;
+void run_cases_on(int compute_capability, int multiprocessors, size_t count, void (*run)(struct test_case *));
+
 bool has_feature(CUdevice_attribute feature);
 
 /* Makes the GPU's primary context current on this thread until context_leave(). */

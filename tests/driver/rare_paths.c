@@ -31,17 +31,10 @@ static void levels_case(struct test_case *one)
 /* With little shared memory, one level of splitting reaches less far. */
 static void sorts_of_several_levels(cudaprims_handle *handle)
 {
-    if (settings.backend == ON_GPU) {
+    if (settings.backend == ON_GPU)
         run_cases(handle, (3 * long_cases() + 4) / 5, levels_case);
-        return;
-    }
-    struct cp_emulator *emulator = emulator_or_skip();
-    const int capability = emulator->compute_capability;
-    emulator->compute_capability = 75;
-    cudaprims_handle *small = test_handle();
-    run_cases(small, (long_cases() + 3) / 4, levels_case);
-    cudaprims_destroy(small);
-    emulator->compute_capability = capability;
+    else
+        run_cases_on(75, 0, (long_cases() + 3) / 4, levels_case);
 }
 
 static void a_scan_of_more_than_1024_tiles(cudaprims_handle *handle)

@@ -11,17 +11,10 @@ static void run_routes(cudaprims_handle *handle, int emulated_multiprocessors, s
                        void (*run)(struct test_case *))
 {
     const size_t count = routes * ((settings.cases + 199) / 200);
-    if (settings.backend == ON_GPU) {
+    if (settings.backend == ON_GPU)
         run_cases(handle, count, run);
-        return;
-    }
-    struct cp_emulator *emulator = emulator_or_skip();
-    const int multiprocessors = emulator->multiprocessors;
-    emulator->multiprocessors = emulated_multiprocessors;
-    cudaprims_handle *emulated = test_handle();
-    emulator->multiprocessors = multiprocessors;
-    run_cases(emulated, count, run);
-    cudaprims_destroy(emulated);
+    else
+        run_cases_on(0, emulated_multiprocessors, count, run);
 }
 
 /* A random call that has the route's sizes. */

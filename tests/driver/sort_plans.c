@@ -177,17 +177,7 @@ static void gap_case(struct test_case *one)
 
 static void run_on(int compute_capability, int multiprocessors, void (*run)(struct test_case *))
 {
-    struct cp_emulator *emulator = emulator_or_skip();
-    if (!emulator)
-        return;
-    const int usual_capability = emulator->compute_capability, usual_multiprocessors = emulator->multiprocessors;
-    emulator->compute_capability = compute_capability;
-    emulator->multiprocessors = multiprocessors;
-    cudaprims_handle *handle = test_handle();
-    run_cases(handle, 3 * long_cases(), run);
-    cudaprims_destroy(handle);
-    emulator->compute_capability = usual_capability;
-    emulator->multiprocessors = usual_multiprocessors;
+    run_cases_on(compute_capability, multiprocessors, 3 * long_cases(), run);
 }
 
 static void with_64_kb_of_shared_memory(cudaprims_handle *unused)
