@@ -39,7 +39,7 @@ static struct cp_sort_launch with_value_stage(const struct cp_gpu *gpu, const st
     struct cp_sort_launch staged = launch;
     staged.value_slot_bytes = params->unit_bytes == 8 ? 8 : 4;
     staged.shape.shared_bytes += cp_padded_bytes(items, staged.value_slot_bytes);
-    const bool helps = params->value_units == 1 && params->unit_bytes >= 4 && params->unit_bytes <= 8 &&
+    const bool helps = !cp_has_wide_values(params) && params->unit_bytes >= 4 &&
                        staged.shape.shared_bytes <= gpu->shared_per_block &&
                        resident_blocks(gpu, &staged) == resident_blocks(gpu, &launch);
     return helps ? staged : launch;
@@ -147,7 +147,7 @@ static void add_whole_call(struct cp_sort_schedule *schedule, const struct cp_so
 static struct cp_sort_launch narrow_scatter(const struct cp_sort_params *params, struct cp_sort_launch launch)
 {
     const bool stages_values =
-        params->value_units == 1 && params->unit_bytes <= 8 && !(params->is_argsort && !launch.pass);
+        params->value_units && !cp_has_wide_values(params) && !(params->is_argsort && !launch.pass);
     launch.kernel = CP_KERNEL_sort_narrow_scatter;
     launch.value_slot_bytes = !stages_values ? 0 : params->unit_bytes == 8 ? 8 : 4;
     launch.shape.shared_bytes = cp_scatter_shared_bytes(launch.shape.threads, 4, launch.value_slot_bytes);
@@ -201,8 +201,7 @@ static void add_teams(struct cp_sort_schedule *schedule, const struct cp_sort_pl
                                               cp_team_shared_bytes(params->team_length, params->slot_bytes)}};
     /* A third block's room is better spent on L1 for wide values, and on a stage for those of rows, which keep the
      * memory busy. */
-    const bool has_wide_values = params->value_units > 1 || params->unit_bytes > 8;
-    if (has_wide_values || (params->values[CP_INPUT] && params->rows_unlisted && !params->levels))
+    if (cp_has_wide_values(params) || (params->values[CP_INPUT] && params->rows_unlisted && !params->levels))
         launch.shape.shared_bytes = cp_max(launch.shape.shared_bytes, schedule->gpu->shared_per_multiprocessor / 3);
     const uint64_t blocks = cp_min(params->segments.count + cp_sort_most_cuts(params),
                                    most_blocks(schedule->gpu, plan, params->team_length));

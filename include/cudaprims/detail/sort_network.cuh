@@ -160,10 +160,9 @@ __device__ __forceinline__ void sort_words(const Team &team, const sort_group &g
                                            uint32_t *scratch, const merge_plan &plan)
 {
     static_assert(Items == 4 || Items == 8 || Items == 16 || Items == 32, "Items is 4, 8, 16 or 32");
-    const bool working = group.works;
     // With 32 items, the loop's own merge finishes a thread's sort, which keeps a kernel within the instruction cache.
     constexpr bool by_halves = Items == 32;
-    if (working) {
+    if (group.works) {
         sort_runs<by_halves ? Items / 2 : Items>(words);
 #pragma unroll
         for (unsigned i = 0; by_halves && i < Items / 4; i++) {
@@ -172,7 +171,7 @@ __device__ __forceinline__ void sort_words(const Team &team, const sort_group &g
             words[Items / 2 - 1 - i] = word;
         }
     }
-    unsigned merging = by_halves ? pinned(uint32_t{working}) : 0;
+    unsigned merging = by_halves ? pinned(uint32_t{group.works}) : 0;
 #pragma unroll 1
     for (unsigned run = 1, round = 0;; run *= plan.rounds ? 1 : 2, round += plan.rounds != 0) {
         if (merging)
@@ -183,7 +182,7 @@ __device__ __forceinline__ void sort_words(const Team &team, const sort_group &g
         // Two runs merge if there is a second, and in a plan of rounds, if words may have to cross between them.
         const bool wanted = plan.rounds ? round < ((group.rank + odd) % 2 ? plan.left : plan.right)
                                         : (group.rank & ~(2 * run - 1)) + run < group.size;
-        merging = working && __any_sync(all_lanes, wanted);
+        merging = group.works && __any_sync(all_lanes, wanted);
         unsigned step = run / 2;
         if (Team::is_warp || (run < 32 && !odd)) {
             if (merging)

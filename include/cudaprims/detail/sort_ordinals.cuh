@@ -84,7 +84,7 @@ __device__ __forceinline__ extremes<Word> share_extremes(const Team &team, const
                 of_warps[group.rank / 32] = own;
         }
         team.sync();
-        own = of_warps[0];
+        own = of_warps[0]; // not its own, so that the assembler sees that all lanes get the same
 #pragma unroll 1
         for (unsigned warp = 1; warp < group.size / 32; warp++)
             own.include(of_warps[warp]);

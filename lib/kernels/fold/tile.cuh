@@ -42,7 +42,7 @@ public:
         vector *to = vector_at(from.own_first(), params.in_shift) + lead();
         const unsigned step = (32 >> params.in_shift) * stride;
 #pragma unroll 4
-        for (unsigned index = from.own_first(); index < from.end / 16; index += 32, to += step)
+        for (unsigned index = from.own_first(); index < from.end_whole(); index += 32, to += step)
             start_copy(to, from.vectors + index);
         const unsigned byte = from.loose_byte(threadIdx.x % 32);
         if (byte < from.end)
@@ -79,12 +79,12 @@ public:
         const unsigned step = (32 >> params.slot_shift) * stride;
         if (to.skew == 0) {
 #pragma unroll 4
-            for (unsigned index = to.own_first(); index < to.end / 16; index += 32, high += step)
+            for (unsigned index = to.own_first(); index < to.end_whole(); index += 32, high += step)
                 store_streaming(to.vectors + index, *high);
         } else {
             const vector *low = vector_at(to.own_first() - 1, params.slot_shift);
 #pragma unroll 2
-            for (unsigned index = to.own_first(); index < to.end / 16; index += 32, low += step, high += step)
+            for (unsigned index = to.own_first(); index < to.end_whole(); index += 32, low += step, high += step)
                 store_streaming(to.vectors + index, shifted(*low, *high, 16 - to.skew));
         }
         const unsigned byte = to.loose_byte(threadIdx.x % 32);

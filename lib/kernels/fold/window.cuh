@@ -82,7 +82,7 @@ private:
         }
         const span from = items.in_array(source.in, source.size, place, count);
 #pragma unroll 1
-        for (unsigned index = from.own_first(); index < from.end / 16; index += 32)
+        for (unsigned index = from.own_first(); index < from.end_whole(); index += 32)
             start_copy(at(index), from.vectors + index);
         const unsigned byte = from.loose_byte(lane);
         if (byte < from.end)

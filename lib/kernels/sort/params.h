@@ -153,6 +153,12 @@ struct cp_sort_params {
     uint64_t *pool;
 };
 
+/* Whether a value is more than a slot of the stage can hold as one unit. */
+CUDAPRIMS_INLINE int cp_has_wide_values(const struct cp_sort_params *params)
+{
+    return params->value_units > 1 || params->unit_bytes > 8;
+}
+
 /* A bucket for each ordinal. `span` has `span_bits`, and the number of steps between ordinals in it `steps_bits`. */
 CUDAPRIMS_INLINE struct cp_scale cp_scale_by_value(uint64_t least, uint64_t span, unsigned span_bits,
                                                    unsigned steps_bits, unsigned word_bits)

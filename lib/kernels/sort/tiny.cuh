@@ -104,8 +104,7 @@ template <class Word> __device__ __forceinline__ void sort_tiny(const cp_sort_pa
     if (!are_sound)
         return;
     constexpr unsigned longest_owned = CP_COPY_BLOCK - 32; // the smallest block's threads reach so far past its share
-    if (params.in_place && params.value_units <= 1 && params.unit_bytes <= 8 &&
-        !__syncthreads_or(longest > longest_owned)) {
+    if (params.in_place && !cp_has_wide_values(&params) && !__syncthreads_or(longest > longest_owned)) {
         const uint32_t bounds = storage.bounds[min(threadIdx.x, 31U)];
         sort_own_segments(params, storage.ordinals(), first + threadIdx.x, bounds >> 16,
                           bounds >> 16 < first ? 0 : bounds & 0xffff);
