@@ -3,6 +3,7 @@
 #include "check.h"
 #include "common/item.h"
 #include "common/partial.h"
+#include "float_mode.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,7 +19,11 @@ struct cudaprims_accumulator {
     struct recipe recipe;
 };
 
-enum { STATE_FORMAT = 0x63706101 };
+/* Users store states, so every release must take all earlier formats. A state gets the oldest one that can hold it. */
+enum {
+    FORMAT_PLAIN = 0x63706101, /* since 0.1.0 */
+    FORMAT_SCALED = 0x63706102 /* since 0.2.0: the total has an exponent, which 0.1.0 would overlook */
+};
 
 /* The layout of a cudaprims_accumulator_state. */
 struct state {
@@ -31,7 +36,7 @@ _Static_assert(sizeof(struct state) <= sizeof(cudaprims_accumulator_state), "the
 
 static uint64_t checksum(const cudaprims_accumulator_state *sealed)
 {
-    uint64_t sum = STATE_FORMAT;
+    uint64_t sum = FORMAT_PLAIN;
     for (size_t i = 1; i < sizeof sealed->opaque / sizeof sealed->opaque[0]; i++) {
         sum = (sum ^ sealed->opaque[i]) * UINT64_C(0x9e3779b97f4a7c15);
         sum ^= sum >> 32;
@@ -39,8 +44,10 @@ static uint64_t checksum(const cudaprims_accumulator_state *sealed)
     return sum;
 }
 
-static void seal(cudaprims_accumulator_state *sealed, const struct state *state)
+static void seal(cudaprims_accumulator_state *sealed, struct state *state)
 {
+    const bool is_scaled = !(state->recipe.flags & CUDAPRIMS_EXACT) && state->partial.running.total.exponent;
+    state->format = is_scaled ? FORMAT_SCALED : FORMAT_PLAIN;
     memset(sealed, 0, sizeof *sealed);
     memcpy(sealed, state, sizeof *state);
     sealed->opaque[0] = checksum(sealed);
@@ -53,16 +60,42 @@ static cudaprims_status unseal(struct state *state, const cudaprims_accumulator_
     if (!sealed)
         return cp_refuse("%s is NULL", name);
     memcpy(state, sealed, sizeof *state);
-    if (state->format != STATE_FORMAT || state->checksum != checksum(sealed))
-        return cp_refuse("%s is damaged, or was not exported by this version of libcudaprims", name);
+    if ((state->format != FORMAT_PLAIN && state->format != FORMAT_SCALED) || state->checksum != checksum(sealed))
+        return cp_refuse("%s is damaged, or was not exported by this or an earlier version of libcudaprims", name);
     if (expected && memcmp(&state->recipe, expected, sizeof *expected) != 0)
         return cp_refuse("%s is of an accumulator with another op, in_type, out_type or flags", name);
     return CUDAPRIMS_OK;
 }
 
-static void merge(union cp_partial *partial, const struct state *later)
+/* These three do the arithmetic that no job does. They are not inlined, so that operands and results are in memory. */
+__attribute__((noinline)) static void merge(union cp_partial *partial, const struct state *later)
 {
+    const cp_float_mode callers = cp_float_mode_enter();
     cp_partial_merge(partial, &later->partial, later->recipe.op, later->recipe.out_type, later->recipe.flags);
+    cp_float_mode_leave(callers);
+}
+
+__attribute__((noinline)) static void start_from(union cp_partial *partial, const struct recipe *recipe,
+                                                 const union cp_item *init)
+{
+    const cp_float_mode callers = cp_float_mode_enter();
+    const cp_wide value = cp_wide_from_bits(recipe->out_type, cp_bits_load(init, cp_type_of(recipe->out_type).size, 0));
+    cp_partial_reset(partial, recipe->op, recipe->out_type, recipe->flags);
+    if (recipe->flags & CUDAPRIMS_EXACT) {
+        cp_exact_add(&partial->exact, value.f64);
+        cp_exact_normalise(&partial->exact);
+    } else {
+        cp_partial_set(partial, cp_scaled_of(value));
+    }
+    cp_float_mode_leave(callers);
+}
+
+__attribute__((noinline)) static void round_state(union cp_item *result, const struct state *state)
+{
+    const cp_float_mode callers = cp_float_mode_enter();
+    const int type = state->recipe.out_type;
+    cp_bits_store(result, cp_type_of(type).size, 0, cp_partial_round(&state->partial, type, state->recipe.flags));
+    cp_float_mode_leave(callers);
 }
 
 static cudaprims_status begin(const cudaprims_accumulator *accumulator)
@@ -180,15 +213,8 @@ cudaprims_status cudaprims_accumulator_set(cudaprims_accumulator *accumulator, c
     CP_TRY(cp_check_array(&(struct cp_array){.name = "init", .start = init, .bytes = size, .alignment = size}));
     union cp_item item = {0};
     CP_TRY(cudaprims_copy(accumulator->handle, &item, init, size));
-    const cp_wide value = cp_wide_from_bits(recipe.out_type, cp_bits_load(&item, size, 0));
     union cp_partial partial;
-    cp_partial_reset(&partial, recipe.op, recipe.out_type, recipe.flags);
-    if (recipe.flags & CUDAPRIMS_EXACT) {
-        cp_exact_add(&partial.exact, value.f64);
-        cp_exact_normalise(&partial.exact);
-    } else {
-        partial.wide = value;
-    }
+    start_from(&partial, &recipe, &item);
     return cudaprims_copy(accumulator->handle, accumulator->partial, &partial, sizeof partial);
 }
 
@@ -197,7 +223,7 @@ cudaprims_status cudaprims_accumulator_export(cudaprims_accumulator *accumulator
     CP_TRY(begin(accumulator));
     if (!state)
         return cp_refuse("state is NULL");
-    struct state own = {.format = STATE_FORMAT, .recipe = accumulator->recipe};
+    struct state own = {.recipe = accumulator->recipe};
     CP_TRY(read_partial(accumulator, &own.partial));
     seal(state, &own);
     return CUDAPRIMS_OK;
@@ -224,7 +250,7 @@ cudaprims_status cudaprims_accumulator_round(cudaprims_accumulator *accumulator,
     const unsigned size = cp_type_of(other.recipe.out_type).size;
     CP_TRY(cp_check_array(&(struct cp_array){.name = "result", .start = result, .bytes = size, .alignment = size}));
     union cp_item rounded;
-    cp_bits_store(&rounded, size, 0, cp_partial_round(&other.partial, other.recipe.out_type, other.recipe.flags));
+    round_state(&rounded, &other);
     return cudaprims_copy(accumulator->handle, result, &rounded, size);
 }
 

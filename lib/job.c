@@ -1,5 +1,6 @@
 /* A job's arrays: what they are, and how they may lie in memory. */
 #include "check.h"
+#include "float_mode.h"
 
 static const struct {
     const char *in, *out;
@@ -112,5 +113,8 @@ cudaprims_status cp_job_run(cudaprims_handle *handle, const struct cp_job *job)
     }
     if (!job->segments.count || (!count && job->task != CP_RESET))
         return CUDAPRIMS_OK;
-    return handle->backend->run(handle, job);
+    const cp_float_mode callers = cp_float_mode_enter();
+    const cudaprims_status status = handle->backend->run(handle, job);
+    cp_float_mode_leave(callers);
+    return status;
 }

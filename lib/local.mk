@@ -17,6 +17,7 @@ libcudaprims_la_SOURCES = \
 	lib/common/types.h \
 	lib/error.c \
 	lib/error.h \
+	lib/float_mode.h \
 	lib/handle.c \
 	lib/job.c \
 	lib/job.h \

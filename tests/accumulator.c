@@ -2,6 +2,8 @@
 #include "support/cases.h"
 #include "support/reference.h"
 #include <inttypes.h>
+#include <math.h>
+#include <string.h>
 
 static cudaprims_accumulator *make(cudaprims_handle *handle, cudaprims_op op, cudaprims_type in_type,
                                    cudaprims_type out_type, uint32_t flags)
@@ -203,6 +205,188 @@ static void bad_states(cudaprims_handle *handle)
     cudaprims_accumulator_destroy(sum);
 }
 
+#define KIND(op, in_type, out_type, flags) CUDAPRIMS_##op, CUDAPRIMS_##in_type, CUDAPRIMS_##out_type, flags
+
+/* What release 0.1.0 exported on a little-endian machine. Users keep such states in checkpoints: never change one. */
+static const struct stored {
+    cudaprims_op op;
+    cudaprims_type in_type, out_type;
+    uint32_t flags;
+    size_t count;
+    double items[3];
+    double result, result_twice; /* of the items once, and twice over */
+    cudaprims_accumulator_state state;
+} stored[] = {
+    {KIND(SUM, I32, I64, 0), 3, {5, -9, 1}, -3, -6, {{0xb628f1372c4bae65, 0x7050163706101, 0xfffffffffffffffd}}},
+    {KIND(PRODUCT, U8, U32, 0), 3, {200, 3, 7}, 4200, 17640000, {{0x6e4e9fdc84f950a1, 0x6020263706101, 0x1068}}},
+    {KIND(MIN, I16, I16, 0), 3, {4, -7, 9}, -7, -7, {{0xa2a1cab37d66f16e, 0x3030363706101, 0xfffffffffffffff9}}},
+    {KIND(MAX_ABS, I32, U32, 0), 3, {4, -7, 6}, 7, 7, {{0xf04d528607f67e2b, 0x6050563706101, 0x7}}},
+    {KIND(MAX, F32, F32, 0),
+     3,
+     {-2.5, -1.5, -8},
+     -1.5,
+     -1.5,
+     {{0x24d090c0f137b71a, 0xb0b0463706101, 0xbff8000000000000}}},
+    {KIND(MIN, F64, F64, 0),
+     0,
+     {0, 0, 0},
+     INFINITY,
+     INFINITY,
+     {{0xedc6f6384b401a24, 0xc0c0363706101, 0x7ff0000000000000}}},
+    {KIND(SUM, F64, F64, 0), 0, {0, 0, 0}, 0, 0, {{0x7ed6b3255255b285, 0xc0c0163706101}}},
+    {KIND(SUM, F64, F64, 0),
+     3,
+     {1.5, -0.25, 8},
+     9.25,
+     18.5,
+     {{0x54d66ffcbff79b16, 0xc0c0163706101, 0x4022800000000000}}},
+    {KIND(SUM, F64, F64, 0),
+     3,
+     {0x1p-1074, 0x1p-1073, 0},
+     0x3p-1074,
+     0x6p-1074,
+     {{0x3b55ae822c9a5df4, 0xc0c0163706101, 0x3}}},
+    {KIND(SUM, F16, F16, 0),
+     3,
+     {2048, 0.5, 0.25},
+     2048,
+     4096,
+     {{0x61ea6b416316042c, 0x9090163706101, 0x40a0018000000000}}},
+    {KIND(SUM_ABS, BF16, F32, 0),
+     3,
+     {-3, 0.5, 16},
+     19.5,
+     39,
+     {{0xe5286167e7c7547c, 0xb0a0663706101, 0x4033800000000000}}},
+    {KIND(SUM_SQUARE, F32, F64, 0),
+     3,
+     {3, -4, 0.5},
+     25.25,
+     50.5,
+     {{0xb5791740459444ce, 0xc0b0763706101, 0x4039400000000000}}},
+    {KIND(PRODUCT, F32, F32, 0),
+     3,
+     {0x1p100, 0x1p100, -3},
+     -INFINITY,
+     INFINITY,
+     {{0x7c79491aeb288b6e, 0xb0b0263706101, 0xcc88000000000000}}},
+    {KIND(PRODUCT, F64, F64, 0),
+     3,
+     {1.5, -4, 0.125},
+     -0.75,
+     0.5625,
+     {{0xcb402bb4ca2ead27, 0xc0c0263706101, 0xbfe8000000000000}}},
+    {KIND(SUM, F64, F64, CUDAPRIMS_EXACT),
+     3,
+     {1e100, 1, -1e100},
+     1,
+     2,
+     {{0x1fc7ac818aa9de28, 0x100c0c0163706101, [35] = 0x40000, [70] = 0x10}}},
+    {KIND(SUM, F64, F64, CUDAPRIMS_EXACT),
+     3,
+     {-0x1p1000, -0x1p990, 0},
+     -0x1.004p+1000,
+     -0x1.004p+1001,
+     {{0x3c687ed3878e6194, 0x100c0c0163706101, [66] = 0xfbff0000, 0xffffffff, 0xffffffff, 0xffffffffffffffff, 0x10}}},
+    {KIND(SUM_ABS, F32, F32, CUDAPRIMS_EXACT),
+     3,
+     {-1, 0x1p-24, 0x1p-60},
+     0x1.000002p+0,
+     0x1.000002p+1,
+     {{0x1d04e16c2f3f0bcc, 0x100b0b0663706101, [33] = 0x400000, 0x4000000, 0x40000, [70] = 0x10}}},
+};
+
+static bool can_read_stored_states(void)
+{
+    const bool is_little_endian = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__;
+    if (!is_little_endian)
+        test_skip("the states are little-endian");
+    return is_little_endian;
+}
+
+static void add_stored_items(cudaprims_handle *handle, cudaprims_accumulator *accumulator, const struct stored *row)
+{
+    uint64_t items[LENGTH(row->items)] = {0};
+    for (size_t i = 0; i < row->count; i++)
+        store_item(items, row->in_type, i, bits_of(row->in_type, row->items[i]));
+    SCOPED_ARRAY array = array_of(handle, items, sizeof items);
+    EXPECT_OK(cudaprims_accumulator_add(accumulator, array.data, row->count));
+    EXPECT_OK(cudaprims_synchronize(handle));
+}
+
+/* Fetches, or with a state rounds that. */
+static bool result_is(cudaprims_accumulator *accumulator, const cudaprims_accumulator_state *state, cudaprims_type type,
+                      double expected)
+{
+    uint64_t result = 0;
+    EXPECT_OK(state ? cudaprims_accumulator_round(accumulator, state, &result)
+                    : cudaprims_accumulator_fetch(accumulator, &result));
+    return load_item(&result, type, 0) == bits_of(type, expected);
+}
+
+static void stored_states_are_taken(cudaprims_handle *handle)
+{
+    for (size_t i = 0; i < LENGTH(stored) && can_read_stored_states(); i++) {
+        const struct stored *row = &stored[i];
+        cudaprims_accumulator *accumulator = make(handle, row->op, row->in_type, row->out_type, row->flags);
+        cudaprims_accumulator_state twice = row->state;
+        EXPECT_OK(cudaprims_accumulator_state_merge(&twice, &row->state));
+        EXPECT_OK(cudaprims_accumulator_merge(accumulator, &row->state));
+        bool right = EXPECT(result_is(accumulator, &row->state, row->out_type, row->result));
+        right &= EXPECT(result_is(accumulator, &twice, row->out_type, row->result_twice));
+        right &= EXPECT(result_is(accumulator, NULL, row->out_type, row->result));
+        add_stored_items(handle, accumulator, row);
+        if (!EXPECT(result_is(accumulator, NULL, row->out_type, row->result_twice)) || !right)
+            test_fail("with stored state %zu", i);
+        cudaprims_accumulator_destroy(accumulator);
+    }
+}
+
+/* So that 0.1.0 reads them too. An empty float sum has gained a mark since, which that release passes over. */
+static void plain_states_keep_their_bytes(cudaprims_handle *handle)
+{
+    for (size_t i = 0; i < LENGTH(stored) && can_read_stored_states(); i++) {
+        const struct stored *row = &stored[i];
+        cudaprims_accumulator *accumulator = make(handle, row->op, row->in_type, row->out_type, row->flags);
+        cudaprims_accumulator_state state;
+        EXPECT_OK(cudaprims_accumulator_merge(accumulator, &row->state));
+        EXPECT_OK(cudaprims_accumulator_export(accumulator, &state));
+        if (memcmp(&state, &row->state, sizeof state) != 0)
+            test_fail("stored state %zu has changed", i);
+        cudaprims_accumulator_destroy(accumulator);
+    }
+}
+
+/* The second word has the format, by which 0.1.0 refuses a state whose exponent it would overlook. */
+static void merges_keep_their_range(cudaprims_handle *handle)
+{
+    static const struct {
+        cudaprims_op op;
+        double first, second, result; /* of the first twice, and then the second */
+    } rows[] = {{CUDAPRIMS_SUM, 1e308, -1e308, 1e308},
+                {CUDAPRIMS_PRODUCT, 0x3p700, 0x1p-1074, 0x9p326},
+                {CUDAPRIMS_PRODUCT, 0x3p-700, -0x1p327, -0x9p-1073},
+                {CUDAPRIMS_PRODUCT, 1e200, 0, 0}};
+    for (size_t i = 0; i < LENGTH(rows); i++) {
+        cudaprims_accumulator *accumulator = make(handle, rows[i].op, CUDAPRIMS_F64, CUDAPRIMS_F64, 0);
+        cudaprims_accumulator_state first;
+        cudaprims_accumulator_state second;
+        EXPECT_OK(cudaprims_accumulator_set(accumulator, &rows[i].first));
+        EXPECT_OK(cudaprims_accumulator_export(accumulator, &first));
+        EXPECT_OK(cudaprims_accumulator_set(accumulator, &rows[i].second));
+        EXPECT_OK(cudaprims_accumulator_export(accumulator, &second));
+        cudaprims_accumulator_state all = first;
+        EXPECT_OK(cudaprims_accumulator_state_merge(&all, &first));
+        EXPECT(all.opaque[1] != first.opaque[1]);
+        EXPECT_OK(cudaprims_accumulator_merge(accumulator, &all));
+        EXPECT(result_is(accumulator, NULL, CUDAPRIMS_F64, rows[i].result));
+        EXPECT_OK(cudaprims_accumulator_state_merge(&all, &second));
+        EXPECT(all.opaque[1] == first.opaque[1]);
+        EXPECT(result_is(accumulator, &all, CUDAPRIMS_F64, rows[i].result));
+        cudaprims_accumulator_destroy(accumulator);
+    }
+}
+
 static void outlives_its_handle(cudaprims_handle *handle)
 {
     handle = test_handle();
@@ -220,10 +404,17 @@ static void outlives_its_handle(cudaprims_handle *handle)
 int main(int argc, char **argv)
 {
     static const struct test tests[] = {
-        TEST(two_patches),          TEST(fetch_keeps_and_reset_clears),
-        TEST(state_is_not_rounded), TEST(patches),
-        TEST(bad_arguments),        TEST(bad_states),
-        TEST(outlives_its_handle),  TEST(set_replaces_and_is_not_mapped),
+        TEST(two_patches),
+        TEST(fetch_keeps_and_reset_clears),
+        TEST(state_is_not_rounded),
+        TEST(patches),
+        TEST(bad_arguments),
+        TEST(bad_states),
+        TEST(outlives_its_handle),
+        TEST(set_replaces_and_is_not_mapped),
+        TEST(stored_states_are_taken),
+        TEST(plain_states_keep_their_bytes),
+        TEST(merges_keep_their_range),
     };
     return run_tests(argc, argv, tests, LENGTH(tests));
 }

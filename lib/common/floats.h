@@ -21,6 +21,23 @@ CP_DEFINE_BIT_CAST(cp_f64_from_bits, double, uint64_t)
 #define CP_F64_SIGN (UINT64_C(1) << 63)
 #define CP_F64_INFINITY UINT64_C(0x7ff0000000000000)
 
+CUDAPRIMS_INLINE int cp_f64_is_finite(double value)
+{
+    return (cp_f64_bits(value) & CP_F64_INFINITY) != CP_F64_INFINITY;
+}
+
+/* Finite, and neither zero nor subnormal. */
+CUDAPRIMS_INLINE int cp_f64_is_normal(double value)
+{
+    return (cp_f64_bits(value) << 1 >> 53) - 1 < 2046;
+}
+
+/* `exponent` is from -1022 to 1023. */
+CUDAPRIMS_INLINE double cp_f64_power_of_two(int exponent)
+{
+    return cp_f64_from_bits((uint64_t)(exponent + 1023) << 52);
+}
+
 CUDAPRIMS_INLINE float cp_bf16_to_f32(uint16_t bits)
 {
     return cp_f32_from_bits((uint32_t)bits << 16);

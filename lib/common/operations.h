@@ -23,6 +23,11 @@ CUDAPRIMS_INLINE cudaprims_op cp_op_combine(int op)
     return op == CUDAPRIMS_MAX_ABS ? CUDAPRIMS_MAX : (cudaprims_op)op;
 }
 
+CUDAPRIMS_INLINE int cp_op_adds_floats(int op, enum cp_kind kind)
+{
+    return kind == CP_FLOAT && cp_op_combine(op) == CUDAPRIMS_SUM;
+}
+
 /* An item's bits, zero-extended. */
 CUDAPRIMS_INLINE uint64_t cp_bits_load(const void *array, unsigned size, uint64_t index)
 {
@@ -82,6 +87,15 @@ CUDAPRIMS_INLINE cp_wide cp_wide_identity(int op, int out_type)
         value.u64 = kind == CP_FLOAT ? CP_F64_INFINITY : cp_type_largest(out_type);
     else if (op == CUDAPRIMS_MAX && kind != CP_UNSIGNED)
         value.u64 = kind == CP_FLOAT ? CP_F64_SIGN | CP_F64_INFINITY : ~cp_type_largest(out_type);
+    return value;
+}
+
+/* What leaves every mapped item as it is. That is the identity, except in a float sum: +0 would turn -0 into +0. */
+CUDAPRIMS_INLINE cp_wide cp_wide_neutral(int op, int out_type)
+{
+    cp_wide value = cp_wide_identity(op, out_type);
+    if (cp_op_adds_floats(op, cp_type_of(out_type).kind))
+        value.u64 = CP_F64_SIGN;
     return value;
 }
 

@@ -123,7 +123,7 @@ static void store_results(struct tiling *tiling, uint64_t first, const uint64_t 
     if (job->task == CP_ARGREDUCE)
         store_indices(tiling, first, bounds, results, count);
     else if (job->task == CP_ACCUMULATE)
-        job->partial->wide = results[0];
+        cp_partial_set(job->partial, cp_scaled_of(results[0]));
     else if (job->task == CP_REDUCE || job->total)
         cp_run_store(&tiling->fold, job->task == CP_REDUCE ? job->out : job->total, first, results, count);
 }

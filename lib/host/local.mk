@@ -19,6 +19,7 @@ libhost_la_SOURCES = $(host_vector_sources) \
 	lib/common/floats.h \
 	lib/common/operations.h \
 	lib/common/partial.h \
+	lib/common/scaled.h \
 	lib/host/backend.c \
 	lib/host/bounds.c \
 	lib/host/bounds.h \
