@@ -32,6 +32,7 @@ backend_tests = \
 	tests/accumulator \
 	tests/exact \
 	tests/faults \
+	tests/float_rules \
 	tests/fold \
 	tests/handle \
 	tests/huge \
@@ -48,6 +49,8 @@ tests_exact_LDADD = $(test_libraries) $(MPFR_LIBS)
 tests_exact_LDFLAGS = -no-install
 tests_faults_LDADD = $(test_libraries)
 tests_faults_LDFLAGS = -no-install
+tests_float_rules_LDADD = $(test_libraries)
+tests_float_rules_LDFLAGS = -no-install
 tests_fold_LDADD = $(test_libraries)
 tests_fold_LDFLAGS = -no-install
 tests_handle_LDADD = $(test_libraries)

@@ -83,8 +83,8 @@ finish() {
 
 suite() {
     local program
-    for program in sort fold driver/rare_paths faults exact accumulator driver/routes handle huge pitfalls refusals \
-        workspace driver/{graphs,pointers,streams,wrap_around}; do
+    for program in sort fold float_rules driver/rare_paths faults exact accumulator driver/routes handle huge pitfalls \
+        refusals workspace driver/{graphs,pointers,streams,wrap_around}; do
         start_test "$1-${program##*/}" "./$program" --jobs=6
     done
 }
