@@ -137,6 +137,9 @@ cudaprims_status cudaprims_set_stream(cudaprims_handle *handle, struct CUstream_
 struct CUstream_st *cudaprims_get_stream(const cudaprims_handle *handle);
 cudaprims_status cudaprims_synchronize(cudaprims_handle *handle);
 cudaprims_status cudaprims_check(cudaprims_handle *handle); /* errors of finished work; does not wait */
+/* For layers above the library: makes the handle's CUDA context current on this thread, and the former one again. */
+cudaprims_status cudaprims_push_context(cudaprims_handle *handle);
+cudaprims_status cudaprims_pop_context(cudaprims_handle *handle);
 
 /* The handle's kind of memory, for programs that use no CUDA header. A copy goes either way, after
  * the handle's earlier work, and is complete on return. */

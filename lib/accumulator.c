@@ -152,7 +152,9 @@ void cudaprims_accumulator_destroy(cudaprims_accumulator *accumulator)
 static cudaprims_status attach(cudaprims_accumulator *accumulator, cudaprims_handle *handle)
 {
     void *partial = NULL;
-    CP_TRY(handle->backend->allocate(handle, &partial, sizeof(union cp_partial), false));
+    CP_TRY(handle->backend->allocate_partial
+               ? handle->backend->allocate_partial(handle, &partial)
+               : handle->backend->allocate(handle, &partial, sizeof(union cp_partial), false));
     accumulator->handle = handle;
     accumulator->partial = partial;
     accumulator->next = handle->accumulators;

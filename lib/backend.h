@@ -29,10 +29,16 @@ struct cp_backend {
     /* Stores the stream in the handle, if it can be used. */
     cudaprims_status (*set_stream)(cudaprims_handle *handle, struct CUstream_st *stream);
     cudaprims_status (*wait)(cudaprims_handle *handle);
-    /* Returns, once, a fault that finished work has noted. Every public call starts with this. */
+    /* Returns, once, a fault that finished work has noted; and fails for good once the device's context is destroyed.
+     * Every public call starts with this, or with `wait`, `release` or `destroy`, which look at the context too. */
     cudaprims_status (*take_fault)(cudaprims_handle *handle);
+    /* NULL for a device that has no contexts. */
+    cudaprims_status (*push_context)(cudaprims_handle *handle);
+    cudaprims_status (*pop_context)(cudaprims_handle *handle);
 
     cudaprims_status (*allocate)(cudaprims_handle *handle, void **memory, size_t bytes, bool on_host);
+    /* For an accumulator's state, which `release` frees too. NULL if `allocate` does as well. */
+    cudaprims_status (*allocate_partial)(cudaprims_handle *handle, void **partial);
     cudaprims_status (*release)(cudaprims_handle *handle, void *memory);
     cudaprims_status (*copy)(cudaprims_handle *handle, void *to, const void *from, size_t bytes);
     /* Fails, naming the array, unless the device can reach it. */
@@ -47,7 +53,8 @@ struct cp_backend {
 };
 
 cudaprims_status cp_host_create(cudaprims_handle **handle);
-/* `device` is an ordinal or CUDAPRIMS_AUTO. On failure, `absent` tells that there is no driver or no GPU at all. */
+/* `device` is an ordinal or CUDAPRIMS_AUTO. On failure, `absent` tells that there is no driver, or no GPU that any
+ * build could use. */
 cudaprims_status cp_cuda_create(cudaprims_handle **handle, int device, bool *absent);
 
 /* Staged results take the start of a job's scratch, and leave the rest aligned. */

@@ -91,3 +91,17 @@ cudaprims_status cudaprims_check(cudaprims_handle *handle)
 {
     return cp_begin(handle);
 }
+
+cudaprims_status cudaprims_push_context(cudaprims_handle *handle)
+{
+    CP_TRY(cp_begin(handle));
+    return handle->backend->push_context ? handle->backend->push_context(handle) : CUDAPRIMS_OK;
+}
+
+cudaprims_status cudaprims_pop_context(cudaprims_handle *handle)
+{
+    /* A fault of earlier work is left for the next call: nobody pops again after an error. */
+    if (!handle)
+        return cp_refuse("handle is NULL");
+    return handle->backend->pop_context ? handle->backend->pop_context(handle) : CUDAPRIMS_OK;
+}

@@ -8,6 +8,7 @@ dist_man_MANS += \
 	man/cudaprims_device.7 \
 	man/cudaprims_last_error.3 \
 	man/cudaprims_malloc.3 \
+	man/cudaprims_push_context.3 \
 	man/cudaprims_reduce.3 \
 	man/cudaprims_scan.3 \
 	man/cudaprims_set_stream.3 \

@@ -84,7 +84,7 @@ finish() {
 suite() {
     local program
     for program in sort fold float_rules driver/rare_paths faults exact accumulator driver/routes handle huge pitfalls \
-        refusals workspace driver/{graphs,pointers,streams,wrap_around}; do
+        refusals workspace driver/{contexts,graphs,pointers,resets,streams,wrap_around}; do
         start_test "$1-${program##*/}" "./$program" --jobs=6
     done
 }

@@ -120,6 +120,16 @@ module cudaprims
             type(c_ptr), value :: handle
         end function
 
+        integer(c_int) function cudaprims_push_context(handle) bind(c)
+            import
+            type(c_ptr), value :: handle
+        end function
+
+        integer(c_int) function cudaprims_pop_context(handle) bind(c)
+            import
+            type(c_ptr), value :: handle
+        end function
+
         integer(c_int) function cudaprims_malloc(handle, memory, bytes) bind(c)
             import
             type(c_ptr), value :: handle

@@ -6,7 +6,7 @@
  * it, so the handle frees the memory. Whichever of the two lets go last frees this record. */
 struct cp_loan {
     struct cp_loan *next;
-    void *start;
+    struct cp_region region;
     atomic_int owners;
 };
 
@@ -34,12 +34,22 @@ void cp_capture_collect(struct cp_cuda *cuda, bool all)
     for (struct cp_loan **link = &cuda->loans; *link;) {
         struct cp_loan *loan = *link;
         const bool due = all || atomic_load(&loan->owners) == 1;
-        if (due && (cp_region_release(cuda, loan->start, cuda->loan_upkeep) == CUDA_SUCCESS || all)) {
+        if (due && (cp_region_release(cuda, loan->region.start, cuda->loan_upkeep) == CUDA_SUCCESS || all)) {
             *link = loan->next;
             let_go(loan);
         } else {
             link = &loan->next;
         }
+    }
+}
+
+void cp_capture_salvage(struct cp_cuda *cuda)
+{
+    while (cuda->loans) {
+        struct cp_loan *loan = cuda->loans;
+        cuda->loans = loan->next;
+        cp_region_salvage(cuda, &loan->region);
+        let_go(loan);
     }
 }
 
@@ -63,14 +73,14 @@ static cudaprims_status lend(struct cp_cuda *cuda, CUgraph graph, struct cp_regi
     struct cp_loan *loan = malloc(sizeof *loan);
     if (!loan)
         return cp_fail(CUDAPRIMS_ERROR_MEMORY, "cannot allocate host memory for a graph");
-    struct cp_region lent = {NULL, 0};
+    struct cp_region lent = {0};
     const cudaprims_status status = cp_region_allocate(cuda, &lent, bytes, zeroed, cuda->loan_upkeep);
     if (status) {
         free(loan);
         return status;
     }
     loan->next = cuda->loans;
-    loan->start = lent.start;
+    loan->region = lent;
     atomic_init(&loan->owners, 2);
     cuda->loans = loan;
 

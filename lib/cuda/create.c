@@ -2,6 +2,8 @@
 #include "cuda/handle.h"
 #include <stdlib.h>
 
+enum { OLDEST_GPU = 75 }; /* the compute capability that the kernels need */
+
 static void release_resources(struct cp_cuda *cuda)
 {
     if (cuda->done)
@@ -11,11 +13,12 @@ static void release_resources(struct cp_cuda *cuda)
             cp_driver.module_unload(cuda->modules[module]);
     if (cuda->mailbox)
         cp_driver.release_host(cuda->mailbox);
+    if (cuda->kept_partial_is_idle)
+        cp_driver.release(cp_address(cuda->kept_partial));
 
     cuda->has_pools = false; /* nothing is left to be in order with */
     cp_capture_collect(cuda, true);
-    if (!cuda->handle.workspace_is_callers)
-        cp_region_release(cuda, cuda->handle.workspace, cuda->upkeep);
+    cp_region_release(cuda, cp_region_of_workspace(cuda).start, cuda->upkeep);
     for (int kind = 0; kind < CP_STATE_COUNT; kind++)
         cp_region_release(cuda, cuda->state[kind].start, cuda->upkeep);
 
@@ -29,20 +32,36 @@ static void release_resources(struct cp_cuda *cuda)
         if (events[i])
             cp_driver.event_destroy(events[i]);
     }
+    if (cuda->context.green_witness)
+        cp_driver.stream_destroy(cuda->context.green_witness);
+}
+
+static void salvage_resources(struct cp_cuda *cuda)
+{
+    const struct cp_region workspace = cp_region_of_workspace(cuda);
+    cp_region_salvage(cuda, &workspace);
+    for (int kind = 0; kind < CP_STATE_COUNT; kind++)
+        cp_region_salvage(cuda, &cuda->state[kind]);
+    cp_capture_salvage(cuda);
+}
+
+static void dismantle(struct cp_cuda *cuda, bool context_is_destroyed)
+{
+    struct cp_entry entry;
+    if (context_is_destroyed) {
+        salvage_resources(cuda);
+    } else if (cuda->context.owner && !cp_context_enter(cuda->context.owner, &entry)) {
+        release_resources(cuda);
+        cp_context_leave(&entry, CUDAPRIMS_OK);
+    }
+    cp_context_close(cuda);
+    free(cuda);
 }
 
 static void destroy(cudaprims_handle *handle)
 {
     struct cp_cuda *cuda = cp_cuda_of(handle);
-    CUstreamCaptureMode mode;
-    if (cuda->context) {
-        if (!cp_cuda_enter(cuda, &mode)) {
-            release_resources(cuda);
-            cp_cuda_leave(mode, CUDAPRIMS_OK);
-        }
-        cp_driver.context_release(cuda->device);
-    }
-    free(cuda);
+    dismantle(cuda, cp_context_fate(cuda) == CP_CONTEXT_DESTROYED);
 }
 
 static const struct cp_backend backend = {
@@ -50,7 +69,10 @@ static const struct cp_backend backend = {
     .set_stream = cp_cuda_set_stream,
     .wait = cp_cuda_wait,
     .take_fault = cp_cuda_take_fault,
+    .push_context = cp_cuda_push_context,
+    .pop_context = cp_cuda_pop_context,
     .allocate = cp_cuda_allocate,
+    .allocate_partial = cp_cuda_allocate_partial,
     .release = cp_cuda_release,
     .copy = cp_cuda_copy,
     .check_reach = cp_cuda_check_reach,
@@ -70,11 +92,12 @@ static cudaprims_status choose_device(struct cp_cuda *cuda, int ordinal, bool *a
         return cp_fail(CUDAPRIMS_ERROR_NO_DEVICE, "no GPU for device %d: the NVIDIA driver finds %d", ordinal, count);
 
     if (ordinal == CUDAPRIMS_AUTO) {
-        result = cp_driver.context_device(&ordinal); /* a CUdevice is its ordinal */
-        if (result == CUDA_ERROR_INVALID_CONTEXT || result == CUDA_ERROR_CONTEXT_IS_DESTROYED)
-            ordinal = 0;
-        else if (result != CUDA_SUCCESS)
+        CUcontext current = NULL;
+        result = cp_context_current(&current, &ordinal); /* a CUdevice is its ordinal */
+        if (result != CUDA_SUCCESS)
             return cp_driver_fail(result, "find this thread's GPU");
+        if (!current)
+            ordinal = 0;
     }
     cuda->handle.info.device = ordinal;
     return cp_driver_check(cp_driver.device_get(&cuda->device, ordinal), "find the GPU");
@@ -89,24 +112,37 @@ static unsigned attribute(const struct cp_cuda *cuda, CUdevice_attribute which, 
     return (unsigned)value;
 }
 
+/* Asks only what every driver can tell, since an old GPU often has an old driver. */
+static cudaprims_status identify_device(struct cp_cuda *cuda, bool *absent)
+{
+    cudaprims_device_info *info = &cuda->handle.info;
+    CUresult result = cp_driver.device_name(info->name, sizeof info->name - 1, cuda->device);
+    const unsigned major = attribute(cuda, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, &result);
+    const unsigned minor = attribute(cuda, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, &result);
+    CP_TRY(cp_driver_check(result, "examine the GPU"));
+    cuda->gpu.compute_capability = 10 * major + minor;
+    info->compute_capability = (int32_t)cuda->gpu.compute_capability;
+    if (cuda->gpu.compute_capability >= OLDEST_GPU)
+        return CUDAPRIMS_OK;
+    *absent = true;
+    return cp_fail(CUDAPRIMS_ERROR_NO_DEVICE,
+                   "GPU %d (%s) is too old: it has compute capability %u.%u, and libcudaprims needs %d.%d",
+                   info->device, info->name, major, minor, OLDEST_GPU / 10, OLDEST_GPU % 10);
+}
+
 static cudaprims_status describe_device(struct cp_cuda *cuda)
 {
     cudaprims_device_info *info = &cuda->handle.info;
     struct cp_gpu *gpu = &cuda->gpu;
     size_t memory = 0;
-    CUresult result = cp_driver.device_name(info->name, sizeof info->name - 1, cuda->device);
-    if (result == CUDA_SUCCESS)
-        result = cp_driver.device_memory(&memory, cuda->device);
+    CUresult result = cp_driver.device_memory(&memory, cuda->device);
     gpu->multiprocessors = attribute(cuda, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, &result);
     gpu->threads_per_multiprocessor = attribute(cuda, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, &result);
-    gpu->compute_capability = 10 * attribute(cuda, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, &result);
-    gpu->compute_capability += attribute(cuda, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, &result);
     gpu->shared_per_block = attribute(cuda, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, &result);
     gpu->shared_per_multiprocessor = attribute(cuda, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR, &result);
     gpu->cache_bytes = attribute(cuda, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, &result);
     cuda->reaches_pageable = attribute(cuda, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, &result);
     cuda->has_pools = attribute(cuda, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, &result);
-    info->compute_capability = (int32_t)gpu->compute_capability;
     info->processors = (int32_t)gpu->multiprocessors;
     info->memory_bytes = memory;
     return cp_driver_check(result, "examine the GPU");
@@ -119,8 +155,10 @@ static cudaprims_status acquire_resources(struct cp_cuda *cuda)
     if (result == CUDA_SUCCESS) {
         cuda->mailbox = mailbox;
         atomic_init(&cuda->mailbox->fault, CP_FAULT_NONE);
-        result = cp_driver.event_create(&cuda->done, CU_EVENT_DISABLE_TIMING);
+        result = cp_driver_buffer_id(mailbox, &cuda->context.mailbox_id);
     }
+    if (result == CUDA_SUCCESS)
+        result = cp_driver.event_create(&cuda->done, CU_EVENT_DISABLE_TIMING);
     if (result == CUDA_SUCCESS)
         result = cp_driver.event_create(&cuda->capture.last_call, CU_EVENT_DISABLE_TIMING);
     if (result == CUDA_SUCCESS)
@@ -132,19 +170,14 @@ static cudaprims_status acquire_resources(struct cp_cuda *cuda)
 
 static cudaprims_status set_up(struct cp_cuda *cuda, int device, bool *absent)
 {
-    cudaprims_status status = choose_device(cuda, device, absent);
-    if (!status)
-        status = describe_device(cuda);
-    if (status)
-        return status;
-    CUcontext context = NULL;
-    const CUresult result = cp_driver.context_retain(&context, cuda->device);
-    if (result != CUDA_SUCCESS)
-        return cp_driver_fail(result, "open the GPU");
-    cuda->context = context;
-    CUstreamCaptureMode mode;
-    status = cp_cuda_enter(cuda, &mode);
-    return status ? status : cp_cuda_leave(mode, acquire_resources(cuda));
+    CP_TRY(choose_device(cuda, device, absent));
+    CP_TRY(identify_device(cuda, absent));
+    CP_TRY(cp_driver_check_version(cuda->handle.info.driver_version));
+    CP_TRY(describe_device(cuda));
+    CP_TRY(cp_context_open(cuda));
+    struct cp_entry entry;
+    CP_TRY(cp_context_enter(cuda->context.owner, &entry));
+    return cp_context_leave(&entry, acquire_resources(cuda));
 }
 
 cudaprims_status cp_cuda_create(cudaprims_handle **handle, int device, bool *absent)
@@ -160,7 +193,7 @@ cudaprims_status cp_cuda_create(cudaprims_handle **handle, int device, bool *abs
     cuda->handle.info.driver_version = version;
     status = set_up(cuda, device, absent);
     if (status)
-        destroy(&cuda->handle);
+        dismantle(cuda, false);
     else
         *handle = &cuda->handle;
     return status;

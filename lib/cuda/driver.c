@@ -7,16 +7,23 @@
 /* Machine code runs on any driver of its toolkit's major version; cuLaunchKernelEx came with 11.8. */
 enum { OLDEST_DRIVER = CUDA_VERSION < 12000 ? 11080 : CUDA_VERSION / 1000 * 1000 };
 
+#if CUDA_VERSION >= 12040
+_Static_assert(sizeof(struct cp_sm_resource) == sizeof(CUdevResource) &&
+                   offsetof(struct cp_sm_resource, multiprocessors) == offsetof(CUdevResource, sm.smCount) &&
+                   (int)CP_RESOURCE_TYPE_SM == (int)CU_DEV_RESOURCE_TYPE_SM,
+               "struct cp_sm_resource must match cuda.h");
+#endif
+
 struct cp_driver cp_driver;
 
 static char why_not_open[200];
 static const char *missing_symbol;
 
-static void resolve(void *library, const char *name, void *member)
+static void resolve(void *library, const char *name, void *member, bool required)
 {
     void *symbol = dlsym(library, name);
     memcpy(member, (const void *)&symbol, sizeof symbol);
-    if (!symbol && !missing_symbol)
+    if (!symbol && required && !missing_symbol)
         missing_symbol = name;
 }
 
@@ -27,9 +34,12 @@ static void load(void)
         (void)snprintf(why_not_open, sizeof why_not_open, "%s", dlerror());
         return;
     }
-#define RESOLVE(member, symbol, ...) resolve(library, #symbol, (void *)&cp_driver.member);
-    CP_DRIVER_CALLS(RESOLVE)
-#undef RESOLVE
+#define REQUIRED(member, symbol, ...) resolve(library, #symbol, (void *)&cp_driver.member, true);
+#define OPTIONAL(member, symbol, ...) resolve(library, #symbol, (void *)&cp_driver.member, false);
+    CP_DRIVER_CALLS(REQUIRED)
+    CP_DRIVER_OPTIONAL_CALLS(OPTIONAL)
+#undef REQUIRED
+#undef OPTIONAL
 }
 
 static const char *explain(CUresult result)
@@ -59,13 +69,33 @@ cudaprims_status cp_driver_open(int *version, bool *absent)
     if (result != CUDA_SUCCESS)
         return cp_fail(CUDAPRIMS_ERROR_NO_DEVICE, "the NVIDIA driver does not start: %s (CUDA error %d)",
                        explain(result), (int)result);
-    if (*version < OLDEST_DRIVER)
-        return cp_fail(CUDAPRIMS_ERROR_NO_DEVICE,
-                       "the NVIDIA driver is too old: it supports CUDA %d.%d, and this build needs %d.%d",
-                       *version / 1000, *version % 1000 / 10, OLDEST_DRIVER / 1000, OLDEST_DRIVER % 1000 / 10);
-    if (missing_symbol)
+    /* An old driver lacks only the newer calls, and cp_driver_check_version() gives the better reason. */
+    if (missing_symbol && *version >= OLDEST_DRIVER)
         return cp_fail(CUDAPRIMS_ERROR_NO_DEVICE, "the NVIDIA driver lacks %s", missing_symbol);
     return CUDAPRIMS_OK;
+}
+
+cudaprims_status cp_driver_check_version(int version)
+{
+    if (version >= OLDEST_DRIVER)
+        return CUDAPRIMS_OK;
+    return cp_fail(CUDAPRIMS_ERROR_NO_DEVICE,
+                   "the NVIDIA driver is too old: it supports CUDA %d.%d, and this build needs %d.%d", version / 1000,
+                   version % 1000 / 10, OLDEST_DRIVER / 1000, OLDEST_DRIVER % 1000 / 10);
+}
+
+CUresult cp_driver_buffer_id(const void *pointer, unsigned long long *id)
+{
+    /* Unlike the call for a single attribute, this one takes an address that it does not know for no error. */
+    *id = 0;
+    return cp_driver.pointer_attributes(1, &(CUpointer_attribute){CU_POINTER_ATTRIBUTE_BUFFER_ID}, (void *[]){id},
+                                        cp_address(pointer));
+}
+
+CUresult cp_driver_stream_owner(CUstream stream, CUcontext *owner)
+{
+    const CUresult result = CP_DRIVER_OPTIONAL(stream_contexts, stream, owner, &(void *){NULL});
+    return result == CUDA_ERROR_NOT_SUPPORTED ? cp_driver.stream_context(stream, owner) : result;
 }
 
 static cudaprims_status status_of(CUresult result)

@@ -17,8 +17,10 @@
     X(device_name, cuDeviceGetName, char *, int, CUdevice)                                                 \
     X(device_memory, cuDeviceTotalMem_v2, size_t *, CUdevice)                                              \
     X(device_attribute, cuDeviceGetAttribute, int *, CUdevice_attribute, CUdevice)                         \
-    X(context_retain, cuDevicePrimaryCtxRetain, CUcontext *, CUdevice)                                     \
-    X(context_release, cuDevicePrimaryCtxRelease_v2, CUdevice)                                             \
+    X(primary_retain, cuDevicePrimaryCtxRetain, CUcontext *, CUdevice)                                     \
+    X(primary_release, cuDevicePrimaryCtxRelease_v2, CUdevice)                                             \
+    X(primary_state, cuDevicePrimaryCtxGetState, CUdevice, unsigned *, int *)                              \
+    X(context_current, cuCtxGetCurrent, CUcontext *)                                                       \
     X(context_device, cuCtxGetDevice, CUdevice *)                                                          \
     X(context_push, cuCtxPushCurrent_v2, CUcontext)                                                        \
     X(context_pop, cuCtxPopCurrent_v2, CUcontext *)                                                        \
@@ -54,17 +56,41 @@
     X(object_release, cuUserObjectRelease, CUuserObject, unsigned)                                         \
     X(graph_retain, cuGraphRetainUserObject, CUgraph, CUuserObject, unsigned, unsigned)
 
+/* CUdevResource with its `sm` member, which cuda.h lacks before 12.4. */
+struct cp_sm_resource {
+    int type;
+    unsigned char internal[92];
+    unsigned multiprocessors;
+    unsigned char rest[44];
+};
+enum { CP_RESOURCE_TYPE_SM = 1 };
+
+/* These came with CUDA 12.0, 12.4, 12.4 and 12.5, and are NULL in an older driver. A `void *` is a CUgreenCtx. */
+#define CP_DRIVER_OPTIONAL_CALLS(X)                                                   \
+    X(context_id, cuCtxGetId, CUcontext, unsigned long long *)                        \
+    X(context_resource, cuCtxGetDevResource, CUcontext, struct cp_sm_resource *, int) \
+    X(stream_green_context, cuStreamGetGreenCtx, CUstream, void **)                   \
+    X(stream_contexts, cuStreamGetCtx_v2, CUstream, CUcontext *, void **)
+#define CP_DRIVER_OPTIONAL(member, ...) (cp_driver.member ? cp_driver.member(__VA_ARGS__) : CUDA_ERROR_NOT_SUPPORTED)
+
 #define CP_DRIVER_MEMBER(member, symbol, ...) CUresult (*member)(__VA_ARGS__);
 
 struct cp_driver {
     CP_DRIVER_CALLS(CP_DRIVER_MEMBER)
+    CP_DRIVER_OPTIONAL_CALLS(CP_DRIVER_MEMBER)
 };
 
-/* Complete once cp_driver_open() has succeeded. */
+/* After cp_driver_open() it can describe the GPUs, and after cp_driver_check_version() it is complete. */
 extern struct cp_driver cp_driver;
 
 /* On failure, `absent` tells that there is no driver or no GPU at all. */
 cudaprims_status cp_driver_open(int *version, bool *absent);
+cudaprims_status cp_driver_check_version(int version);
+
+/* The ID of the allocation that holds `pointer`, which no other in the process ever has; 0 if there is none. */
+CUresult cp_driver_buffer_id(const void *pointer, unsigned long long *id);
+/* The context of a stream; for that of a green context, the primary one if the driver tells it. */
+CUresult cp_driver_stream_owner(CUstream stream, CUcontext *owner);
 
 /* `action` completes "cannot ...". */
 cudaprims_status cp_driver_fail(CUresult result, const char *action) __attribute__((cold));

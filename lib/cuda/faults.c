@@ -14,9 +14,8 @@ uint32_t *cp_fault_slot(struct cp_cuda *cuda)
     return cp_pointer(cp_address((const void *)&cuda->mailbox->fault) | tag << CP_TAG_ADDRESS_SHIFT);
 }
 
-cudaprims_status cp_cuda_take_fault(cudaprims_handle *handle)
+cudaprims_status cp_fault_take(struct cp_cuda *cuda)
 {
-    struct cp_cuda *cuda = cp_cuda_of(handle);
     if (!atomic_load_explicit(&cuda->mailbox->fault, memory_order_relaxed))
         return CUDAPRIMS_OK;
     const uint32_t word = atomic_exchange(&cuda->mailbox->fault, 0);
@@ -25,4 +24,10 @@ cudaprims_status cp_cuda_take_fault(cudaprims_handle *handle)
         return CUDAPRIMS_OK;
     cuda->returned_tag = tag;
     return cp_fail_fault((enum cp_fault)(uint16_t)word);
+}
+
+cudaprims_status cp_cuda_take_fault(cudaprims_handle *handle)
+{
+    CP_TRY(cp_context_check(cp_cuda_of(handle)));
+    return cp_fault_take(cp_cuda_of(handle));
 }

@@ -3,6 +3,7 @@ libcudaprims_la_SOURCES += \
 	lib/common/fault_slot.h \
 	lib/cuda/call.h \
 	lib/cuda/capture.c \
+	lib/cuda/context.c \
 	lib/cuda/create.c \
 	lib/cuda/driver.c \
 	lib/cuda/driver.h \

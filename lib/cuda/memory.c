@@ -1,4 +1,5 @@
-/* The caller's memory: cudaprims_malloc(), cudaprims_free() and cudaprims_copy(). */
+/* The caller's memory: cudaprims_malloc(), cudaprims_free(), cudaprims_copy() and the states of accumulators. */
+#include "common/partial.h"
 #include "cuda/handle.h"
 
 static cudaprims_status allocate(struct cp_cuda *cuda, void **memory, size_t bytes, bool on_host)
@@ -20,9 +21,27 @@ static cudaprims_status allocate(struct cp_cuda *cuda, void **memory, size_t byt
 
 cudaprims_status cp_cuda_allocate(cudaprims_handle *handle, void **memory, size_t bytes, bool on_host)
 {
-    CUstreamCaptureMode mode;
-    const cudaprims_status status = cp_cuda_enter(cp_cuda_of(handle), &mode);
-    return status ? status : cp_cuda_leave(mode, allocate(cp_cuda_of(handle), memory, bytes, on_host));
+    struct cp_cuda *cuda = cp_cuda_of(handle);
+    struct cp_entry entry;
+    CP_TRY(cp_context_enter(cp_stream_context(cuda), &entry));
+    return cp_context_leave(&entry, allocate(cuda, memory, bytes, on_host));
+}
+
+static cudaprims_status allocate_partial(struct cp_cuda *cuda, void **partial)
+{
+    CP_TRY(cuda->kept_partial_is_idle ? cp_stream_allow_wait(cuda, "an allocation")
+                                      : allocate(cuda, &cuda->kept_partial, sizeof(union cp_partial), false));
+    cuda->kept_partial_is_idle = false;
+    *partial = cuda->kept_partial;
+    return CUDAPRIMS_OK;
+}
+
+cudaprims_status cp_cuda_allocate_partial(cudaprims_handle *handle, void **partial)
+{
+    struct cp_cuda *cuda = cp_cuda_of(handle);
+    struct cp_entry entry;
+    CP_TRY(cp_context_enter(cp_stream_context(cuda), &entry));
+    return cp_context_leave(&entry, allocate_partial(cuda, partial));
 }
 
 static cudaprims_status release(struct cp_cuda *cuda, void *memory)
@@ -31,13 +50,18 @@ static cudaprims_status release(struct cp_cuda *cuda, void *memory)
     CUdeviceptr start = 0;
     CUpointer_attribute asked[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR};
     CUresult result = cp_driver.pointer_attributes(2, asked, (void *[]){&type, &start}, cp_address(memory));
-    if (result == CUDA_SUCCESS && (!type || start != cp_address(memory)))
+    if (result != CUDA_SUCCESS)
+        return cp_driver_fail(result, "free memory");
+    if (!type || start != cp_address(memory))
         return cp_fail(CUDAPRIMS_ERROR_ARGUMENT, "memory is not from cudaprims_malloc or cudaprims_malloc_host");
 
     /* Programs often destroy their stream before they free, so this does not touch it. */
-    if (result == CUDA_SUCCESS)
-        result = cp_driver.event_wait(cuda->done);
-    if (result == CUDA_SUCCESS)
+    result = cp_driver.event_wait(cuda->done);
+    if (result == CUDA_ERROR_CONTEXT_IS_DESTROYED) /* a green one, whose work is over */
+        result = CUDA_SUCCESS;
+    if (memory == cuda->kept_partial)
+        cuda->kept_partial_is_idle = true;
+    else if (result == CUDA_SUCCESS)
         result = type == CU_MEMORYTYPE_HOST ? cp_driver.release_host(memory) : cp_driver.release(start);
     return cp_driver_check(result, "free memory");
 }
@@ -45,9 +69,12 @@ static cudaprims_status release(struct cp_cuda *cuda, void *memory)
 cudaprims_status cp_cuda_release(cudaprims_handle *handle, void *memory)
 {
     struct cp_cuda *cuda = cp_cuda_of(handle);
-    CUstreamCaptureMode mode;
-    const cudaprims_status status = cp_cuda_enter(cuda, &mode);
-    return status ? status : cp_cuda_leave(mode, release(cuda, memory));
+    /* The memory went with the context, and its address may by now be another allocation's. */
+    if (cp_context_fate(cuda) == CP_CONTEXT_DESTROYED)
+        return cp_context_fail();
+    struct cp_entry entry;
+    CP_TRY(cp_context_enter(cuda->context.owner, &entry));
+    return cp_context_leave(&entry, release(cuda, memory));
 }
 
 static cudaprims_status copy(struct cp_cuda *cuda, void *to, const void *from, size_t bytes)
@@ -67,7 +94,7 @@ static cudaprims_status copy(struct cp_cuda *cuda, void *to, const void *from, s
 cudaprims_status cp_cuda_copy(cudaprims_handle *handle, void *to, const void *from, size_t bytes)
 {
     struct cp_cuda *cuda = cp_cuda_of(handle);
-    CUstreamCaptureMode mode;
-    const cudaprims_status status = cp_cuda_enter(cuda, &mode);
-    return status ? status : cp_cuda_leave(mode, copy(cuda, to, from, bytes));
+    struct cp_entry entry;
+    CP_TRY(cp_stream_enter(cuda, &entry));
+    return cp_stream_leave(cuda, &entry, copy(cuda, to, from, bytes));
 }

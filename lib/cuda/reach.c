@@ -47,8 +47,13 @@ static bool is_graph_memory(const struct cp_cuda *cuda, const void *start)
 
 static enum reach judge(const struct cp_cuda *cuda, CUdeviceptr address, const struct place *place, bool written)
 {
-    if (place->managed || (place->type == CU_MEMORYTYPE_DEVICE && place->device == cuda->handle.info.device))
+    if (place->managed)
         return REACHED;
+    if (place->type == CU_MEMORYTYPE_DEVICE && place->device == cuda->handle.info.device) {
+        /* Pools and mapped ranges have no context. Another context's memory is the driver's to grant. */
+        const bool is_own = !place->context || place->context == cuda->context.owner;
+        return is_own || place->on_device == address ? REACHED : OUT_OF_REACH;
+    }
     /* Some systems show registered memory to the GPU at another address. */
     if (!place->type || (place->type == CU_MEMORYTYPE_HOST && place->on_device != address))
         return ORDINARY_HOST;
@@ -106,6 +111,9 @@ cudaprims_status cp_reach_check(const struct cp_cuda *cuda, const struct cp_arra
     if (place.type == CU_MEMORYTYPE_HOST)
         return cp_fail(CUDAPRIMS_ERROR_ARGUMENT, "%s is in host memory that GPU %d may not %s", array->name,
                        cuda->handle.info.device, array->written ? "write" : "read");
+    if (place.device == cuda->handle.info.device)
+        return cp_fail(CUDAPRIMS_ERROR_ARGUMENT, "%s is in the memory of another context than the handle's",
+                       array->name);
     return cp_fail(CUDAPRIMS_ERROR_ARGUMENT, "%s is in the memory of GPU %d, which GPU %d cannot reach", array->name,
                    place.device, cuda->handle.info.device);
 }
@@ -113,8 +121,8 @@ cudaprims_status cp_reach_check(const struct cp_cuda *cuda, const struct cp_arra
 cudaprims_status cp_cuda_check_reach(cudaprims_handle *handle, const struct cp_array *array)
 {
     const struct cp_cuda *cuda = cp_cuda_of(handle);
-    CUstreamCaptureMode mode;
     bool on_host = false;
-    const cudaprims_status status = cp_cuda_enter(cuda, &mode);
-    return status ? status : cp_cuda_leave(mode, cp_reach_check(cuda, array, &on_host));
+    struct cp_entry entry;
+    CP_TRY(cp_context_enter(cp_stream_context(cuda), &entry));
+    return cp_context_leave(&entry, cp_reach_check(cuda, array, &on_host));
 }

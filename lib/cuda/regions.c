@@ -26,9 +26,12 @@ cudaprims_status cp_region_allocate(struct cp_cuda *cuda, struct cp_region *regi
     }
     if (result == CUDA_ERROR_OUT_OF_MEMORY)
         return cp_fail(CUDAPRIMS_ERROR_MEMORY, "cannot allocate %zu bytes of GPU memory for the workspace", bytes);
-    if (result == CUDA_SUCCESS)
-        *region = (struct cp_region){cp_pointer(address), bytes};
-    return cp_driver_check(result, "allocate the workspace");
+    if (result != CUDA_SUCCESS)
+        return cp_driver_fail(result, "allocate the workspace");
+    *region = (struct cp_region){cp_pointer(address), bytes, 0};
+    if (cuda->uses_pool)
+        cp_driver_buffer_id(region->start, &region->pool_id);
+    return CUDAPRIMS_OK;
 }
 
 CUresult cp_region_release(struct cp_cuda *cuda, void *start, CUstream stream)
@@ -40,6 +43,22 @@ CUresult cp_region_release(struct cp_cuda *cuda, void *start, CUstream stream)
         return cp_driver.release_async(cp_address(start), stream);
     const CUresult result = cp_driver.stream_wait(stream);
     return result == CUDA_SUCCESS ? cp_driver.release(cp_address(start)) : result;
+}
+
+void cp_region_salvage(const struct cp_cuda *cuda, const struct cp_region *region)
+{
+    /* Freeing needs some context, and the primary one can always be had. */
+    CUcontext primary = NULL;
+    if (!region->pool_id || cp_driver.primary_retain(&primary, cuda->device) != CUDA_SUCCESS)
+        return;
+    struct cp_entry entry;
+    if (cp_context_enter(primary, &entry) == CUDAPRIMS_OK) {
+        unsigned long long id = 0;
+        if (cp_driver_buffer_id(region->start, &id) == CUDA_SUCCESS && id == region->pool_id)
+            cp_driver.release(cp_address(region->start));
+        cp_context_leave(&entry, CUDAPRIMS_OK);
+    }
+    cp_driver.primary_release(cuda->device);
 }
 
 /* State is small, so it grows in few, large steps. */
@@ -61,7 +80,7 @@ static cudaprims_status replace(struct cp_cuda *cuda, struct cp_region *region, 
         result = cp_region_release(cuda, region->start, cuda->upkeep);
     if (result != CUDA_SUCCESS)
         return cp_driver_fail(result, "free the workspace");
-    *region = (struct cp_region){NULL, 0};
+    *region = (struct cp_region){0};
     const cudaprims_status status =
         bytes ? cp_region_allocate(cuda, region, bytes, zeroed, cuda->upkeep) : CUDAPRIMS_OK;
     return cp_stream_mark(cuda, cuda->upkeep, status);
@@ -80,20 +99,28 @@ cudaprims_status cp_regions_provide(struct cp_cuda *cuda, const struct cp_needs 
     return status;
 }
 
+struct cp_region cp_region_of_workspace(const struct cp_cuda *cuda)
+{
+    if (cuda->handle.workspace_is_callers)
+        return (struct cp_region){0};
+    return (struct cp_region){cuda->handle.workspace, cuda->handle.workspace_bytes, cuda->workspace_pool_id};
+}
+
 static cudaprims_status resize_workspace(struct cp_cuda *cuda, size_t bytes)
 {
     cp_capture_collect(cuda, false);
-    struct cp_region region = {cuda->handle.workspace, cuda->handle.workspace_bytes};
+    struct cp_region region = cp_region_of_workspace(cuda);
     const cudaprims_status status = replace(cuda, &region, bytes, false);
     cuda->handle.workspace = region.start;
     cuda->handle.workspace_bytes = region.bytes;
+    cuda->workspace_pool_id = region.pool_id;
     return status;
 }
 
 cudaprims_status cp_cuda_resize_workspace(cudaprims_handle *handle, size_t bytes)
 {
     struct cp_cuda *cuda = cp_cuda_of(handle);
-    CUstreamCaptureMode mode;
-    const cudaprims_status status = cp_cuda_enter(cuda, &mode);
-    return status ? status : cp_cuda_leave(mode, resize_workspace(cuda, bytes));
+    struct cp_entry entry;
+    CP_TRY(cp_context_enter(cuda->context.owner, &entry));
+    return cp_context_leave(&entry, resize_workspace(cuda, bytes));
 }

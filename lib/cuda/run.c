@@ -36,7 +36,7 @@ static cudaprims_status freeze_init(struct cp_cuda *cuda, struct cp_job *job, co
     if (begin < cuda->pageable_writes.end && begin + init->bytes > cuda->pageable_writes.begin) {
         CP_TRY(cp_driver_check(cp_driver.event_wait(cuda->done), "wait for init"));
         cuda->pageable_writes = (struct cp_span){0, 0};
-        CP_TRY(cp_cuda_take_fault(&cuda->handle));
+        CP_TRY(cp_fault_take(cuda));
     }
     job->init_bits = 0;
     memcpy(&job->init_bits, init->start, init->bytes); /* every CUDA host is little-endian */
@@ -93,6 +93,9 @@ static cudaprims_status enqueue(struct cp_cuda *cuda, const struct cp_job *job)
         return status;
     cuda->capturing = graph != NULL;
     cuda->has_launched = false;
+    /* Only a wait for the whole GPU tells that a graph has finished with an accumulator's state. */
+    if (graph && job->partial == cuda->kept_partial)
+        cuda->kept_partial = NULL;
 
     const struct cp_needs needs = needs_of(&cuda->gpu, job);
     struct cp_call call = {.handle = &cuda->handle, .gpu = &cuda->gpu, .fault = cp_fault_slot(cuda)};
@@ -126,7 +129,7 @@ static cudaprims_status run(struct cp_cuda *cuda, struct cp_job *job)
 
     status = cp_stream_wait(cuda);
     if (!status)
-        status = cp_cuda_take_fault(&cuda->handle);
+        status = cp_fault_take(cuda);
     if (!status)
         memcpy(delivery.to, &cuda->mailbox->result, delivery.bytes);
     return status;
@@ -136,7 +139,7 @@ cudaprims_status cp_cuda_run(cudaprims_handle *handle, const struct cp_job *job)
 {
     struct cp_cuda *cuda = cp_cuda_of(handle);
     struct cp_job placed = *job;
-    CUstreamCaptureMode mode;
-    const cudaprims_status status = cp_cuda_enter(cuda, &mode);
-    return status ? status : cp_cuda_leave(mode, run(cuda, &placed));
+    struct cp_entry entry;
+    CP_TRY(cp_stream_enter(cuda, &entry));
+    return cp_stream_leave(cuda, &entry, run(cuda, &placed));
 }

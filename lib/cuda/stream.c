@@ -1,24 +1,15 @@
-/* The handle's context and stream, and the order of its work when the stream changes. */
+/* The handle's stream, and the order of its work when the stream or the caller's context changes. */
 #include "cuda/handle.h"
 
-cudaprims_status cp_cuda_enter(const struct cp_cuda *cuda, CUstreamCaptureMode *callers_mode)
+/* Such a name means a stream of whichever context is current. */
+static bool is_default(CUstream stream)
 {
-    /* In the default mode, an allocation or a wait here would end a capture in any thread. */
-    *callers_mode = CU_STREAM_CAPTURE_MODE_RELAXED;
-    CUresult result = cp_driver.context_push(cuda->context);
-    if (result == CUDA_SUCCESS) {
-        result = cp_driver.capture_mode(callers_mode);
-        if (result != CUDA_SUCCESS)
-            cp_driver.context_pop(&(CUcontext){NULL});
-    }
-    return cp_driver_check(result, "enter the GPU's context");
+    return !stream || stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD;
 }
 
-cudaprims_status cp_cuda_leave(CUstreamCaptureMode callers_mode, cudaprims_status status)
+CUcontext cp_stream_context(const struct cp_cuda *cuda)
 {
-    cp_driver.capture_mode(&callers_mode);
-    cp_driver.context_pop(&(CUcontext){NULL});
-    return status;
+    return is_default(cuda->handle.stream) ? cuda->context.chosen : cuda->context.owner;
 }
 
 cudaprims_status cp_stream_capture(struct cp_cuda *cuda, CUgraph *graph, cuuint64_t *id)
@@ -40,6 +31,67 @@ cudaprims_status cp_stream_allow_wait(struct cp_cuda *cuda, const char *what)
     if (status || !graph)
         return status;
     return cp_fail(CUDAPRIMS_ERROR_CAPTURE, "%s would wait for the stream, which is being captured in a graph", what);
+}
+
+/* A graph cannot be ordered with a stream outside its capture. */
+static cudaprims_status refuse_capture_across_contexts(struct cp_cuda *cuda)
+{
+    return cp_stream_allow_wait(cuda, "a call from another context than the handle's");
+}
+
+/* If the caller's context is another one on the handle's GPU, makes an event for the work in its default stream. */
+static cudaprims_status mark_callers_stream(struct cp_cuda *cuda, CUevent *mark)
+{
+    CUcontext callers = NULL;
+    CUdevice device = 0;
+    CP_TRY(cp_driver_check(cp_driver.context_current(&callers), "find this thread's context"));
+    if (!callers || callers == cuda->context.chosen)
+        return CUDAPRIMS_OK;
+    CP_TRY(cp_driver_check(cp_context_current(&callers, &device), "find this thread's context"));
+    if (!callers || device != cuda->device)
+        return CUDAPRIMS_OK;
+    CP_TRY(refuse_capture_across_contexts(cuda));
+    CUresult result = cp_driver.event_create(mark, CU_EVENT_DISABLE_TIMING);
+    if (result == CUDA_SUCCESS)
+        result = cp_driver.event_record(*mark, cuda->handle.stream);
+    return cp_driver_check(result, "order the call after the default stream of this thread's context");
+}
+
+static cudaprims_status follow_callers_stream(struct cp_cuda *cuda, CUevent mark)
+{
+    CP_TRY(refuse_capture_across_contexts(cuda));
+    return cp_driver_check(cp_driver.stream_follow(cuda->handle.stream, mark, 0),
+                           "order the call after the default stream of this thread's context");
+}
+
+/* Each context has its own default streams, and nothing orders them with another's. A caller in another context means
+ * its own, so the handle's stream waits for that one here, and that one waits for the handle's in cp_stream_leave(). */
+cudaprims_status cp_stream_enter(struct cp_cuda *cuda, struct cp_entry *entry)
+{
+    CUevent mark = NULL;
+    cudaprims_status status = is_default(cuda->handle.stream) ? mark_callers_stream(cuda, &mark) : CUDAPRIMS_OK;
+    if (!status)
+        status = cp_context_enter(cp_stream_context(cuda), entry);
+    if (!status && mark) {
+        entry->joined = true;
+        status = follow_callers_stream(cuda, mark);
+        if (status)
+            cp_context_leave(entry, status);
+    }
+    if (mark)
+        cp_driver.event_destroy(mark);
+    return status;
+}
+
+cudaprims_status cp_stream_leave(struct cp_cuda *cuda, struct cp_entry *entry, cudaprims_status status)
+{
+    cp_context_leave(entry, status);
+    if (!entry->joined || cp_driver.stream_follow(cuda->handle.stream, cuda->done, 0) == CUDA_SUCCESS)
+        return status;
+    /* Finished work needs no order. */
+    const CUresult waited = cp_driver.event_wait(cuda->done);
+    return status ? status
+                  : cp_driver_check(waited, "order the default stream of this thread's context after the call");
 }
 
 cudaprims_status cp_stream_follow(struct cp_cuda *cuda)
@@ -72,27 +124,32 @@ cudaprims_status cp_stream_wait(struct cp_cuda *cuda)
     return CUDAPRIMS_OK;
 }
 
-static cudaprims_status adopt(struct cp_cuda *cuda, CUstream stream)
+/* The primary context and its green ones share kernels and memory, so a handle of any takes the streams of all. */
+static cudaprims_status check_owner(const struct cp_cuda *cuda, CUstream stream)
 {
     CUcontext owner = NULL;
-    const CUresult result = cp_driver.stream_context(stream, &owner);
-    if (result == CUDA_ERROR_INVALID_HANDLE || (result == CUDA_SUCCESS && owner != cuda->context))
-        return cp_fail(CUDAPRIMS_ERROR_ARGUMENT, "stream does not belong to the primary context of GPU %d",
+    const CUresult result = cp_driver_stream_owner(stream, &owner);
+    if (result == CUDA_ERROR_INVALID_HANDLE ||
+        (result == CUDA_SUCCESS && owner != cuda->context.owner && owner != cuda->context.chosen))
+        return cp_fail(CUDAPRIMS_ERROR_ARGUMENT,
+                       "stream does not belong to the handle's context on GPU %d: create a handle while the stream's "
+                       "context is current",
                        cuda->handle.info.device);
-    if (result != CUDA_SUCCESS)
-        return cp_driver_fail(result, "examine the stream");
-    cuda->handle.stream = stream;
-    /* Even at the same address, it may be a new stream. */
-    cuda->stream_follows_done = false;
-    return CUDAPRIMS_OK;
+    return cp_driver_check(result, "examine the stream");
 }
 
 cudaprims_status cp_cuda_set_stream(cudaprims_handle *handle, struct CUstream_st *stream)
 {
     struct cp_cuda *cuda = cp_cuda_of(handle);
-    CUstreamCaptureMode mode;
-    const cudaprims_status status = cp_cuda_enter(cuda, &mode);
-    return status ? status : cp_cuda_leave(mode, adopt(cuda, stream));
+    if (!is_default(stream)) {
+        struct cp_entry entry;
+        CP_TRY(cp_context_enter(cuda->context.owner, &entry));
+        CP_TRY(cp_context_leave(&entry, check_owner(cuda, stream)));
+    }
+    handle->stream = stream;
+    /* Even at the same address, it may be a new stream. */
+    cuda->stream_follows_done = false;
+    return CUDAPRIMS_OK;
 }
 
 static cudaprims_status synchronize(struct cp_cuda *cuda)
@@ -105,7 +162,8 @@ static cudaprims_status synchronize(struct cp_cuda *cuda)
 cudaprims_status cp_cuda_wait(cudaprims_handle *handle)
 {
     struct cp_cuda *cuda = cp_cuda_of(handle);
-    CUstreamCaptureMode mode;
-    const cudaprims_status status = cp_cuda_enter(cuda, &mode);
-    return status ? status : cp_cuda_leave(mode, synchronize(cuda));
+    CP_TRY(cp_context_check(cuda));
+    struct cp_entry entry;
+    CP_TRY(cp_stream_enter(cuda, &entry));
+    return cp_stream_leave(cuda, &entry, synchronize(cuda));
 }

@@ -19,7 +19,7 @@ static void restore(void)
     *emulator = saved;
 }
 
-/* A GPU that is there but unusable is an error, even for CUDAPRIMS_AUTO. */
+/* A GPU that another driver or build could use is an error, even for CUDAPRIMS_AUTO. */
 static void expect_no_gpu(const char *cause, bool absent)
 {
     cudaprims_handle *handle = NULL;
@@ -49,6 +49,11 @@ static void each_cause_of_no_gpu_is_named(cudaprims_handle *unused)
     expect_no_gpu("driver does not start", false);
     emulator->driver_version = 11040;
     expect_no_gpu("too old: it supports CUDA 11.4", false);
+    emulator->compute_capability = 70;
+    expect_no_gpu("too old: it has compute capability 7.0", true);
+    emulator->compute_capability = 35;
+    emulator->driver_version = 11040;
+    expect_no_gpu("too old: it has compute capability 3.5", true);
     emulator->load_result = CUDA_ERROR_NO_BINARY_FOR_GPU;
     expect_no_gpu("no kernels", false);
     emulator->load_result = CUDA_ERROR_UNSUPPORTED_PTX_VERSION;

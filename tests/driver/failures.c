@@ -1,5 +1,6 @@
 /* Each driver call and allocation is made to fail in turn: the error is clear, nothing leaks, and the handle goes on
  * working. */
+#include "own_contexts.h"
 #include "samples.h"
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -101,6 +102,46 @@ static void create_round(cudaprims_handle *unused)
 static void creating(cudaprims_handle *keeper)
 {
     for_each_failure(keeper, create_round);
+}
+
+static enum context_kind context_kind;
+
+static void create_in_context_round(cudaprims_handle *keeper)
+{
+    struct context context = context_create(context_kind);
+    context_push(&context);
+    create_round(keeper);
+    context_pop();
+    context_destroy(&context);
+}
+
+static void creating_in_each_kind_of_context(cudaprims_handle *keeper)
+{
+    for (context_kind = 0; context_kind < CONTEXT_KINDS && has_contexts(context_kind); context_kind++)
+        for_each_failure(keeper, create_in_context_round);
+}
+
+static void other_context_round(cudaprims_handle *unused)
+{
+    (void)unused;
+    cudaprims_handle *handle = test_handle();
+    struct array keys = ARRAY_OF(handle, uint32_t, 3, 1, 2);
+    struct context own = context_create(OWN);
+    context_push(&own);
+    if (ATTEMPT(cudaprims_sort(handle, keys.data, keys.data, CUDAPRIMS_U32, 3, NULL)))
+        EXPECT_OK(cudaprims_sort(handle, keys.data, keys.data, CUDAPRIMS_U32, 3, NULL));
+    uint32_t sorted[3] = {0};
+    MUST(cuMemcpyAsync, (uintptr_t)sorted, (uintptr_t)keys.data, sizeof sorted, NULL);
+    EXPECT(sorted[0] == 1 && sorted[1] == 2 && sorted[2] == 3);
+    context_pop();
+    context_destroy(&own);
+    array_free(&keys);
+    cudaprims_destroy(handle);
+}
+
+static void sorting_from_another_context(cudaprims_handle *keeper)
+{
+    for_each_failure(keeper, other_context_round);
 }
 
 static struct spec spec;
@@ -227,8 +268,14 @@ static void creating_an_accumulator(cudaprims_handle *keeper)
 int main(int argc, char **argv)
 {
     static const struct test tests[] = {
-        TEST(creating),  TEST(scanning_with_a_host_total),       TEST(sorting),
-        TEST(capturing), TEST(memory_streams_and_the_workspace), TEST(creating_an_accumulator),
+        TEST(creating),
+        TEST(scanning_with_a_host_total),
+        TEST(sorting),
+        TEST(capturing),
+        TEST(memory_streams_and_the_workspace),
+        TEST(creating_an_accumulator),
+        TEST(creating_in_each_kind_of_context),
+        TEST(sorting_from_another_context),
     };
     return run_tests(argc, argv, tests, LENGTH(tests));
 }

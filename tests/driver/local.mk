@@ -4,12 +4,14 @@ check_LTLIBRARIES += tests/driver/libsamples.la
 tests_driver_libsamples_la_SOURCES = \
 	tests/driver/api.c \
 	tests/driver/api.h \
+	tests/driver/own_contexts.c \
+	tests/driver/own_contexts.h \
 	tests/driver/samples.c \
 	tests/driver/samples.h
 driver_test_libraries = tests/driver/libsamples.la $(test_libraries)
 
-driver_tests = tests/driver/graphs tests/driver/pointers tests/driver/rare_paths tests/driver/routes \
-	tests/driver/streams tests/driver/wrap_around
+driver_tests = tests/driver/contexts tests/driver/graphs tests/driver/pointers tests/driver/rare_paths \
+	tests/driver/resets tests/driver/routes tests/driver/streams tests/driver/wrap_around
 gpu_test_programs = $(driver_tests) tests/device/gpu
 emulator_only_tests = tests/driver/devices tests/driver/failures tests/driver/sort_plans
 driver_runs = $(driver_tests:=-gpu.sh) $(driver_tests:=-emulator.sh) $(emulator_only_tests:=-emulator.sh)
@@ -17,6 +19,8 @@ check_PROGRAMS += $(driver_tests) $(emulator_only_tests) tests/driver/no_driver
 TESTS += $(driver_runs) tests/driver/no_driver
 CLEANFILES += $(driver_runs)
 
+tests_driver_contexts_LDADD = $(driver_test_libraries)
+tests_driver_contexts_LDFLAGS = -no-install
 tests_driver_devices_LDADD = $(driver_test_libraries)
 tests_driver_devices_LDFLAGS = -no-install
 tests_driver_failures_LDADD = $(driver_test_libraries)
@@ -29,6 +33,8 @@ tests_driver_pointers_LDADD = $(driver_test_libraries)
 tests_driver_pointers_LDFLAGS = -no-install
 tests_driver_rare_paths_LDADD = $(driver_test_libraries)
 tests_driver_rare_paths_LDFLAGS = -no-install
+tests_driver_resets_LDADD = $(driver_test_libraries)
+tests_driver_resets_LDFLAGS = -no-install
 tests_driver_routes_LDADD = $(driver_test_libraries)
 tests_driver_routes_LDFLAGS = -no-install
 tests_driver_sort_plans_LDADD = $(driver_test_libraries)

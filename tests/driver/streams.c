@@ -24,6 +24,49 @@ static void first_calls_and_growth_do_not_wait(cudaprims_handle *keeper)
     }
 }
 
+static void a_short_lived_accumulator_waits_for_no_other_stream(cudaprims_handle *keeper)
+{
+    SCOPED_SUBJECT subject = subject_open();
+    SCOPED_SUBJECT other = subject_open();
+    SCOPED_ARRAY items = ARRAY_OF(keeper, uint32_t, 1, 2, 3);
+    struct gate gate;
+    gate_close(&gate, other.stream);
+    for (size_t count = 3; count > 0; count--) {
+        cudaprims_accumulator *sum = NULL;
+        uint32_t result = 0;
+        EXPECT_OK(cudaprims_accumulator_create(&sum, subject.handle, CUDAPRIMS_SUM, CUDAPRIMS_U32, CUDAPRIMS_U32, 0));
+        EXPECT_OK(cudaprims_accumulator_add(sum, items.data, count));
+        EXPECT_OK(cudaprims_accumulator_fetch(sum, &result));
+        EXPECT(result == count * (count + 1) / 2);
+        cudaprims_accumulator_destroy(sum);
+    }
+    EXPECT(gate_open(&gate));
+    MUST(cuStreamSynchronize, other.stream);
+}
+
+static void an_accumulator_is_not_reused_while_a_graph_adds_to_it(cudaprims_handle *keeper)
+{
+    SCOPED_SUBJECT subject = subject_open();
+    SCOPED_SUBJECT other = subject_open();
+    SCOPED_ARRAY items = ARRAY_OF(keeper, uint32_t, 1, 2, 3);
+    cudaprims_accumulator *sum = NULL;
+    EXPECT_OK(cudaprims_accumulator_create(&sum, subject.handle, CUDAPRIMS_SUM, CUDAPRIMS_U32, CUDAPRIMS_U32, 0));
+    EXPECT_OK(cudaprims_synchronize(subject.handle));
+    capture_begin(subject.stream);
+    EXPECT_OK(cudaprims_accumulator_add(sum, items.data, 3));
+    CUgraphExec graph = capture_end(subject.stream);
+    MUST(cuGraphLaunch, graph, other.stream);
+    cudaprims_accumulator_destroy(sum);
+
+    uint32_t result = 1;
+    EXPECT_OK(cudaprims_accumulator_create(&sum, subject.handle, CUDAPRIMS_SUM, CUDAPRIMS_U32, CUDAPRIMS_U32, 0));
+    MUST(cuStreamSynchronize, other.stream);
+    EXPECT_OK(cudaprims_accumulator_fetch(sum, &result));
+    EXPECT(result == 0);
+    cudaprims_accumulator_destroy(sum);
+    MUST(cuGraphExecDestroy, graph);
+}
+
 static void nothing_is_allocated_once_grown(cudaprims_handle *handle)
 {
     const struct cp_emulator *emulator = emulator_or_skip();
@@ -199,6 +242,8 @@ int main(int argc, char **argv)
 {
     static const struct test tests[] = {
         TEST(first_calls_and_growth_do_not_wait),
+        TEST(a_short_lived_accumulator_waits_for_no_other_stream),
+        TEST(an_accumulator_is_not_reused_while_a_graph_adds_to_it),
         TEST(nothing_is_allocated_once_grown),
         TEST(a_new_stream_follows_the_old_one),
         TEST(the_old_stream_may_be_destroyed),

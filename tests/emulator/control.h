@@ -21,6 +21,9 @@ struct cp_emulator {
     int reaches_pageable;
     int has_pools;
     int blocks_in_flight;
+    int contexts_are_apart;  /* a context does not reach the memory of another on the same GPU */
+    int lacks_newer_calls;   /* those for context IDs and green contexts are not supported, as before CUDA 12 */
+    int minds_dead_contexts; /* a question about a pointer fails while a destroyed context is current */
 
     /* If positive, counts down with each call that can fail, and the one that reaches 0 returns `failure`. */
     long fail_in;
@@ -30,6 +33,7 @@ struct cp_emulator {
     long live_objects; /* allocations, streams, events, modules, user objects and references to contexts */
     long allocations;  /* ever made */
     long early_launches;
+    long device_waits; /* calls that waited for the whole GPU */
 };
 
 #endif

@@ -1,4 +1,4 @@
-// The stand-in driver: devices and contexts.
+// The stand-in driver: devices.
 #include "driver.hpp"
 #include <cstdio>
 #include <cstdlib>
@@ -26,9 +26,6 @@ struct cp_emulator first_settings() noexcept
 }
 
 std::mutex driver_mutex;
-CUctx_st contexts[] = {{0, 0}, {1, 0}, {2, 0}, {3, 0}};
-thread_local CUcontext context_stack[16];
-thread_local unsigned context_depth;
 
 template <class T> CUresult answer(T *place, std::common_type_t<T> value)
 {
@@ -55,18 +52,6 @@ CUresult injected_failure()
         return CUDA_SUCCESS;
     cp_emulator.fail_in = cp_emulator.failure_lasts ? -1 : 0;
     return static_cast<CUresult>(cp_emulator.failure);
-}
-
-CUcontext current_context()
-{
-    return context_depth ? context_stack[context_depth - 1] : nullptr;
-}
-
-CUresult admit_call()
-{
-    if (!current_context() || !current_context()->references)
-        return CUDA_ERROR_INVALID_CONTEXT;
-    return injected_failure();
 }
 
 size_t shared_per_block()
@@ -144,59 +129,4 @@ DRIVER_API cuDeviceGetAttribute(int *pi, CUdevice_attribute attrib, CUdevice)
     default:
         die("device attribute %d is not emulated", attrib);
     }
-}
-
-DRIVER_API cuDevicePrimaryCtxRetain(CUcontext *pctx, CUdevice dev)
-{
-    const Lock lock;
-    DRIVER_TRY(injected_failure());
-    *pctx = &contexts[dev];
-    contexts[dev].references++;
-    cp_emulator.live_objects++;
-    return CUDA_SUCCESS;
-}
-
-DRIVER_API cuDevicePrimaryCtxRelease_v2(CUdevice dev)
-{
-    const Lock lock;
-    if (contexts[dev].references-- == 0)
-        die("a context is released more often than it was retained");
-    cp_emulator.live_objects--;
-    return CUDA_SUCCESS;
-}
-
-DRIVER_API cuCtxGetCurrent(CUcontext *pctx)
-{
-    *pctx = current_context();
-    return CUDA_SUCCESS;
-}
-
-DRIVER_API cuCtxSetCurrent(CUcontext ctx)
-{
-    context_depth -= context_depth > 0;
-    return ctx ? cuCtxPushCurrent_v2(ctx) : CUDA_SUCCESS;
-}
-
-DRIVER_API cuCtxGetDevice(CUdevice *device)
-{
-    DRIVER_ENTER();
-    *device = current_context()->device;
-    return CUDA_SUCCESS;
-}
-
-DRIVER_API cuCtxPushCurrent_v2(CUcontext ctx)
-{
-    if (context_depth == std::size(context_stack))
-        die("contexts are pushed and not popped");
-    DRIVER_TRY(answer(&context_stack[context_depth], ctx));
-    context_depth++;
-    return CUDA_SUCCESS;
-}
-
-DRIVER_API cuCtxPopCurrent_v2(CUcontext *pctx)
-{
-    if (!context_depth)
-        die("a context is popped that was not pushed");
-    *pctx = context_stack[--context_depth];
-    return CUDA_SUCCESS;
 }

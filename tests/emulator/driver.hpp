@@ -32,7 +32,13 @@ extern "C" struct cp_emulator cp_emulator;
 
 struct CUctx_st {
     int device;
-    int references;
+    int references;        // of a primary context
+    unsigned long long id; // 0 unless it is alive
+    CUcontext primary;     // of a green context
+    int multiprocessors;   // of a green context
+
+    // The context that holds this one's memory, modules and events.
+    CUcontext owner() { return primary ? primary : this; }
 };
 
 namespace emulator
@@ -49,6 +55,15 @@ struct Counted {
     ~Counted() { cp_emulator.live_objects--; }
 };
 
+// An object that is destroyed with the context that owns it.
+struct Owned : Counted {
+    Owned();
+    virtual ~Owned();
+    CUcontext owner;
+};
+// Dies unless the object exists.
+void require_alive(const Owned *object);
+
 CUresult injected_failure();
 CUresult admit_call();
 CUcontext current_context();
@@ -64,7 +79,8 @@ struct Allocation {
     Allocation(size_t bytes, CUcontext context) : buffer("device memory", bytes, 256), context(context) {}
     Buffer buffer;
     CUcontext context;
-    bool on_host = false, freed = false;
+    unsigned long long id = 0;
+    bool on_host = false, pooled = false, freed = false;
     Stamp last_use;
 };
 
@@ -75,6 +91,10 @@ struct Work {
 
 // The allocation that holds the address, if any.
 std::shared_ptr<Allocation> find_allocation(CUdeviceptr address);
+
+// For a context that is being destroyed.
+void free_memory_of(CUcontext context);
+void destroy_streams_of(CUcontext context);
 
 CUresult submit(CUstream to, Work work);
 bool is_capturing(CUstream stream);

@@ -13,7 +13,7 @@ struct CUfunc_st {
     size_t shared_allowed;
 };
 
-struct CUmod_st : Counted {
+struct CUmod_st : Owned {
     std::list<CUfunc_st> functions;
 };
 
@@ -64,6 +64,7 @@ DRIVER_API cuModuleLoadData(CUmodule *module, const void *image)
 DRIVER_API cuModuleUnload(CUmodule hmod)
 {
     const Lock lock;
+    require_alive(hmod);
     DRIVER_TRY(allow_unsafe_call());
     finish_all_work();
     delete hmod;
@@ -76,7 +77,7 @@ DRIVER_API cuModuleGetFunction(CUfunction *hfunc, CUmodule hmod, const char *nam
     finish_all_work();
     for (const Kernel *kernel = Kernel::first; kernel; kernel = kernel->next) {
         if (strcmp(kernel->name, name) == 0) {
-            *hfunc = &hmod->functions.emplace_back(CUfunc_st{kernel, current_context(), 48 << 10});
+            *hfunc = &hmod->functions.emplace_back(CUfunc_st{kernel, hmod->owner, 48 << 10});
             return CUDA_SUCCESS;
         }
     }
@@ -107,7 +108,7 @@ DRIVER_API cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction f, void **k
 {
     DRIVER_ENTER();
     const Kernel &kernel = *f->kernel;
-    if (f->context != current_context() || config->blockDimX - 1 >= kernel.threads || kernel.threads > 1024 ||
+    if (f->context != current_context()->owner() || config->blockDimX - 1 >= kernel.threads || kernel.threads > 1024 ||
         config->sharedMemBytes > std::min(kernel.dynamic_shared, f->shared_allowed) || config->gridDimX == 0 ||
         config->gridDimX > INT32_MAX || kernel.argument_bytes > 4096)
         die("%s: an invalid launch, of %u blocks of %u threads with %u bytes of shared memory", kernel.name,

@@ -18,6 +18,7 @@ tests_emulator_libthreads_la_LIBADD = $(BOOST_CONTEXT_LIBS)
 
 # The stand-in driver: tests/emulator/.libs/libcuda.so.1. Libtool makes a shared library only if given -rpath.
 tests_emulator_libcuda_la_SOURCES = \
+	tests/emulator/contexts.cpp \
 	tests/emulator/control.h \
 	tests/emulator/device.cpp \
 	tests/emulator/driver.hpp \

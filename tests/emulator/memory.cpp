@@ -27,7 +27,9 @@ CUresult allocate(CUdeviceptr *address, size_t bytes)
         return CUDA_ERROR_INVALID_VALUE;
     if (bytes > memory_bytes - bytes_in_use)
         return CUDA_ERROR_OUT_OF_MEMORY;
-    const auto allocation = std::make_shared<Allocation>(bytes, current_context());
+    const auto allocation = std::make_shared<Allocation>(bytes, current_context()->owner());
+    static unsigned long long last_id;
+    allocation->id = ++last_id;
     *address = reinterpret_cast<CUdeviceptr>(allocation->buffer.start);
     allocations()[*address] = allocation;
     bytes_in_use += bytes;
@@ -76,10 +78,20 @@ template <class T> void give(void *place, T value)
     *static_cast<T *>(place) = value;
 }
 
+bool is_reached(const Allocation &allocation)
+{
+    CUcontext context = current_context();
+    if (allocation.on_host || !context)
+        return allocation.on_host;
+    if (cp_emulator.contexts_are_apart && !allocation.pooled)
+        return allocation.context == context->owner();
+    return allocation.context->device == context->device;
+}
+
 void describe(void *place, CUpointer_attribute attribute, CUdeviceptr address)
 {
     const auto held = find_allocation(address);
-    const bool reached = held && (held->on_host || held->context == current_context());
+    const bool reached = held && is_reached(*held);
     switch (attribute) {
     case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
         return give<unsigned>(place, !held ? 0 : held->on_host ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE);
@@ -88,9 +100,11 @@ void describe(void *place, CUpointer_attribute attribute, CUdeviceptr address)
     case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
         return give<int>(place, held ? held->context->device : CU_DEVICE_INVALID);
     case CU_POINTER_ATTRIBUTE_CONTEXT:
-        return give<CUcontext>(place, held ? held->context : nullptr);
+        return give<CUcontext>(place, held && !held->pooled ? held->context : nullptr);
+    case CU_POINTER_ATTRIBUTE_BUFFER_ID:
+        return give<unsigned long long>(place, held ? held->id : 0);
     case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE:
-        return give<CUmemoryPool>(place, nullptr);
+        return give<void *>(place, held && held->pooled ? &allocations() : nullptr);
     case CU_POINTER_ATTRIBUTE_DEVICE_POINTER:
         return give<CUdeviceptr>(place, reached ? address : 0);
     case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR:
@@ -113,6 +127,16 @@ std::shared_ptr<Allocation> emulator::find_allocation(CUdeviceptr address)
         return nullptr;
     --after;
     return address - after->first < after->second->buffer.bytes ? after->second : nullptr;
+}
+
+void emulator::free_memory_of(CUcontext context)
+{
+    for (const auto &[address, allocation] : std::map(allocations())) {
+        if (allocation->context == context && !allocation->pooled) {
+            allocation->freed = true;
+            forget(address);
+        }
+    }
 }
 
 DRIVER_API cuMemAlloc_v2(CUdeviceptr *dptr, size_t bytesize)
@@ -149,6 +173,7 @@ DRIVER_API cuMemAllocAsync(CUdeviceptr *dptr, size_t bytesize, CUstream hStream)
     if (!cp_emulator.has_pools || is_capturing(hStream))
         return CUDA_ERROR_NOT_SUPPORTED;
     DRIVER_TRY(allocate(dptr, bytesize));
+    allocations()[*dptr]->pooled = true;
     return submit(hStream, {[] {}, {allocations()[*dptr]}});
 }
 
@@ -193,7 +218,10 @@ DRIVER_API cuPointerGetAttribute(void *data, CUpointer_attribute attribute, CUde
 
 DRIVER_API cuPointerGetAttributes(unsigned numAttributes, CUpointer_attribute *attributes, void **data, CUdeviceptr ptr)
 {
-    DRIVER_ENTER();
+    const Lock lock;
+    if (cp_emulator.minds_dead_contexts && current_context() && !current_context()->id)
+        return CUDA_ERROR_CONTEXT_IS_DESTROYED;
+    DRIVER_TRY(injected_failure());
     for (unsigned i = 0; i < numAttributes; i++)
         describe(data[i], attributes[i], ptr);
     return CUDA_SUCCESS;

@@ -3,7 +3,7 @@
 
 using namespace emulator;
 
-struct CUevent_st : Counted {
+struct CUevent_st : Owned {
     Clock clock;
     uint64_t capture_id = 0;
 };
@@ -42,11 +42,6 @@ void merge(Clock &into, const Clock &other)
             into[stream] = tick;
 }
 
-CUstream make_stream(bool blocking)
-{
-    return *streams().insert(new CUstream_st{++timeline().streams_made, current_context(), blocking, {}, {}}).first;
-}
-
 bool is_legacy(const CUstream_st &stream)
 {
     return &stream == &resolve(CU_STREAM_LEGACY);
@@ -55,6 +50,8 @@ bool is_legacy(const CUstream_st &stream)
 // Applies the legacy stream's rules before something joins `stream`.
 CUresult prepare(CUstream_st &stream)
 {
+    if (stream.outlived_context)
+        return CUDA_ERROR_CONTEXT_IS_DESTROYED;
     if (stream.capture)
         return stream.capture->invalidated ? CUDA_ERROR_STREAM_CAPTURE_INVALIDATED : CUDA_SUCCESS;
     if (is_held_by_capture(stream))
@@ -99,12 +96,41 @@ std::set<CUstream> &streams()
     return all;
 }
 
+CUstream make_stream(CUcontext context, bool blocking)
+{
+    auto *stream = new CUstream_st{++timeline().streams_made, context, blocking, {}, {}, context->owner(), false};
+    return *streams().insert(stream).first;
+}
+
+void destroy_streams_of(CUcontext context)
+{
+    auto &defaults = timeline().defaults;
+    for (auto at = defaults.begin(); at != defaults.end();) {
+        if (at->first.first == context) {
+            streams().erase(at->second);
+            delete at->second;
+            at = defaults.erase(at);
+        } else {
+            ++at;
+        }
+    }
+    for (CUstream stream : std::set(streams())) {
+        if (stream->owner == context) {
+            streams().erase(stream);
+            delete stream;
+            cp_emulator.live_objects--;
+        } else if (stream->context == context) {
+            stream->outlived_context = true;
+        }
+    }
+}
+
 CUstream_st &resolve(CUstream stream)
 {
     if (!stream || stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD) {
         const auto owner = stream == CU_STREAM_PER_THREAD ? std::this_thread::get_id() : std::thread::id();
         CUstream &made = timeline().defaults[{current_context(), owner}];
-        return *(made ? made : made = make_stream(true));
+        return *(made ? made : made = make_stream(current_context(), true));
     }
     if (!streams().count(stream))
         die("a stream is used that was destroyed, or never made");
@@ -161,6 +187,7 @@ CUresult finish_stream(CUstream finished)
 
 void finish_all_work()
 {
+    cp_emulator.device_waits++;
     Clock all;
     for (const Queued &queued : timeline().queue)
         all[queued.stamp.stream] = queued.stamp.tick;
@@ -172,7 +199,7 @@ void finish_all_work()
 DRIVER_API cuStreamCreate(CUstream *phStream, unsigned Flags)
 {
     DRIVER_ENTER();
-    *phStream = make_stream(!(Flags & CU_STREAM_NON_BLOCKING));
+    *phStream = make_stream(current_context(), !(Flags & CU_STREAM_NON_BLOCKING));
     cp_emulator.live_objects++;
     return CUDA_SUCCESS;
 }
@@ -194,6 +221,28 @@ DRIVER_API cuStreamGetCtx(CUstream hStream, CUcontext *pctx)
     *pctx = resolve(hStream).context;
     return CUDA_SUCCESS;
 }
+
+#if CUDA_VERSION >= 12050
+DRIVER_API cuStreamGetCtx_v2(CUstream hStream, CUcontext *pCtx, CUgreenCtx *pGreenCtx)
+{
+    const Lock lock;
+    if (cp_emulator.lacks_newer_calls)
+        return CUDA_ERROR_NOT_SUPPORTED;
+    DRIVER_TRY(injected_failure());
+    const CUstream_st &stream = resolve(hStream);
+    if (stream.outlived_context)
+        return CUDA_ERROR_CONTEXT_IS_DESTROYED;
+    *pCtx = stream.owner;
+    *pGreenCtx = stream.context->primary ? reinterpret_cast<CUgreenCtx>(stream.context) : nullptr;
+    return CUDA_SUCCESS;
+}
+
+DRIVER_API cuStreamGetGreenCtx(CUstream hStream, CUgreenCtx *phCtx)
+{
+    CUcontext owner = nullptr;
+    return cuStreamGetCtx_v2(hStream, &owner, phCtx);
+}
+#endif
 
 DRIVER_API cuStreamSynchronize(CUstream hStream)
 {
@@ -229,6 +278,7 @@ DRIVER_API cuEventCreate(CUevent *phEvent, unsigned)
 DRIVER_API cuEventDestroy_v2(CUevent hEvent)
 {
     const Lock lock;
+    require_alive(hEvent);
     delete hEvent;
     return CUDA_SUCCESS;
 }
@@ -237,6 +287,9 @@ DRIVER_API cuEventRecord(CUevent hEvent, CUstream hStream)
 {
     DRIVER_ENTER();
     CUstream_st &stream = resolve(hStream);
+    require_alive(hEvent);
+    if (hEvent->owner != stream.owner)
+        die("an event is recorded in a stream of another context");
     DRIVER_TRY(prepare(stream));
     hEvent->clock.clear();
     merge(hEvent->clock, stream.clock);
@@ -247,6 +300,7 @@ DRIVER_API cuEventRecord(CUevent hEvent, CUstream hStream)
 DRIVER_API cuEventSynchronize(CUevent hEvent)
 {
     DRIVER_ENTER();
+    require_alive(hEvent);
     if (hEvent->capture_id)
         die("the host waits for an event that was recorded in a capture");
     DRIVER_TRY(allow_unsafe_call());

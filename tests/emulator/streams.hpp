@@ -31,6 +31,8 @@ struct CUstream_st {
     bool blocking; // keeps in order with the legacy stream
     emulator::Clock clock;
     CUgraph capture;
+    CUcontext owner; // of its context
+    bool outlived_context;
 };
 
 namespace emulator
@@ -38,6 +40,7 @@ namespace emulator
 
 // Streams that exist, the default ones included.
 std::set<CUstream> &streams();
+CUstream make_stream(CUcontext context, bool blocking);
 CUstream_st &resolve(CUstream stream);
 // Whether this is the legacy stream, and a capture forbids its use.
 bool is_held_by_capture(const CUstream_st &stream);
