@@ -11,7 +11,10 @@ enum {
     CP_SPLIT_BLOCK = 1024,
     CP_SPLIT_BITS = 13,
     CP_SPLIT_WAYS = 256, /* more places than that are too many to write to at once */
-    CP_SPLIT_MOST_BUCKETS = 2 * CP_SPLIT_WAYS + 1
+    CP_SPLIT_MOST_BUCKETS = 2 * CP_SPLIT_WAYS + 1,
+    /* A split takes 9 bits or more from a bucket's range of keys, or 7 or more from its length. Neither can happen more
+     * than 8 times. */
+    CP_SPLIT_MOST_DEPTH = 16
 };
 
 /* One thread's working memory. Kernels may run a vector past a leaf's end. */
@@ -29,6 +32,9 @@ struct cp_sort_worker {
     size_t cursors[CP_SPLIT_MOST_BUCKETS];
     size_t places[CP_SPLIT_BLOCK];
     uint16_t bucket_of[1 << CP_SPLIT_BITS]; /* the first part's serves all */
+
+    /* The buckets' bounds at each depth of the recursion, which would overflow a small stack. */
+    size_t bounds[CP_SPLIT_MOST_DEPTH][CP_SPLIT_MOST_BUCKETS + 1];
 };
 
 struct cp_sort {
@@ -48,6 +54,7 @@ struct cp_piece {
     struct cp_items from, home, spare;
     size_t count;
     uint64_t first_index; /* an argsort's from.values is NULL at first: its indices count up from here */
+    unsigned depth;       /* how many splits it has been through */
 };
 
 static inline struct cp_items cp_items_at(const struct cp_sort *sort, struct cp_items items, size_t position)

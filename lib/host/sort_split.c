@@ -15,7 +15,7 @@ struct split {
     unsigned shift;
     size_t bins;
     struct cp_items to;
-    size_t bounds[CP_SPLIT_MOST_BUCKETS + 1];
+    size_t *bounds; /* of the buckets */
 };
 
 static size_t part_begin(const struct split *split, size_t part)
@@ -199,7 +199,8 @@ static void sort_bucket(const struct split *split, size_t bucket, struct cp_sort
     const struct cp_piece piece = {.from = cp_items_at(sort, split->to, begin),
                                    .home = cp_items_at(sort, split->piece->home, begin),
                                    .spare = cp_items_at(sort, split->piece->spare, begin),
-                                   .count = split->bounds[bucket + 1] - begin};
+                                   .count = split->bounds[bucket + 1] - begin,
+                                   .depth = split->piece->depth + 1};
     cp_sort_piece(sort, workers, threads, &piece);
 }
 
@@ -239,6 +240,7 @@ static void split_piece(const struct cp_sort *sort, struct cp_sort_worker *worke
         return;
     }
 
+    split.bounds = workers->bounds[piece->depth];
     split.least = least;
     split.shift =
         cp_digit_shift(least, greatest, (unsigned)cp_min(CP_SPLIT_BITS, cp_bit_length(piece->count / split.parts) - 4));
