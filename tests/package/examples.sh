@@ -30,6 +30,32 @@ no_module() {
     fi
 }
 
+# readme_snippet COMPILER: the README's first block of C, in a program that gives it a matrix of two rows.
+readme_snippet() {
+    awk '/^```c$/ { inside = 1; next } inside && /^```/ { exit } inside' "$top_srcdir/README.md" >snippet.h
+    cat >readme.c <<'END'
+#include <cudaprims.h>
+#include <stdio.h>
+int main(void)
+{
+    const size_t row_count = 2, count = 4;
+    int32_t row_start[] = {0, 2, 4}, columns[] = {9, 5, 3, 1};
+    double values[] = {0, 1, 2, 3};
+#include "snippet.h"
+    cudaprims_destroy(handle);
+    return !(columns[0] == 5 && values[0] == 1 && columns[3] == 3 && values[3] == 2);
+}
+END
+    # shellcheck disable=SC2086 # lists of words
+    $1 -pedantic-errors $WARNINGS -Wno-missing-field-initializers -I"$top_srcdir/include" -o readme readme.c \
+        $LDFLAGS -L"$libraries" -lcudaprims && CUDA_VISIBLE_DEVICES='' ./readme
+}
+
+check "the README's snippet works as C11" readme_snippet "$CC -std=c11"
+# shellcheck disable=SC2086 # a list of words
+no_cxx20=$($CXX -std=c++20 -x c++ -fsyntax-only /dev/null 2>/dev/null || echo "no C++20 compiler")
+check_unless "$no_cxx20" "the README's snippet works as C++20" readme_snippet "$CXX -std=c++20 -x c++"
+
 check "tour.c builds" build_c tour "$examples/tour.c"
 no_cuda=$([ -n "$NVCC" ] || echo "built without CUDA")
 no_gpu=$(./tour | grep -q '^device: *GPU' || echo "no GPU")

@@ -2,6 +2,6 @@ package_tests = tests/package/abi.sh tests/package/examples.sh tests/package/man
 TESTS += $(package_tests)
 EXTRA_DIST += $(package_tests) tests/package/expected tests/package/tap.sh
 
-AM_TESTS_ENVIRONMENT += export VERSION='$(VERSION)' WARNINGS='$(WARNINGS)' CC='$(CC)' CFLAGS='$(CFLAGS)' \
+AM_TESTS_ENVIRONMENT += export VERSION='$(VERSION)' WARNINGS='$(WARNINGS)' CC='$(CC)' CXX='$(CXX)' CFLAGS='$(CFLAGS)' \
 	LDFLAGS='$(LDFLAGS)' FC='$(FC)' PYTHON='$(PYTHON)' MPI_CFLAGS='$(MPI_CFLAGS)' MPI_LIBS='$(MPI_LIBS)' \
 	NVCC='$(NVCC)' NVCCFLAGS='$(NVCCFLAGS)' CUDA_HOME='$(CUDA_HOME)' CUDA_CPPFLAGS='$(CUDA_CPPFLAGS)';
