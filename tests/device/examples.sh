@@ -10,7 +10,8 @@ install_headers() {
 
 # shellcheck disable=SC2086 # lists of words
 build() {
-    flags=$(PKG_CONFIG_SYSROOT_DIR=$scratch/root PKG_CONFIG_ALLOW_SYSTEM_CFLAGS=1 \
+    # PKG_CONFIG_PATH is searched first, and may name an installed copy.
+    flags=$(PKG_CONFIG_PATH='' PKG_CONFIG_SYSROOT_DIR=$scratch/root PKG_CONFIG_ALLOW_SYSTEM_CFLAGS=1 \
         PKG_CONFIG_LIBDIR=$(dirname "$(find "$scratch/root" -name cudaprims.pc)") pkg-config --cflags cudaprims) &&
         $NVCC -std=c++17 $NVCCFLAGS -arch=sm_75 $flags -o "$1" "$top_srcdir/examples/$1.cu"
 }
