@@ -51,13 +51,19 @@ AS_IF([test "$cp_cuda_include" != /usr/include], [CUDA_CPPFLAGS="-isystem $cp_cu
 CUDA_HOME=`echo "$cp_cuda_include" | sed "s,/include$,,; s,/targets/.*,,"`
 ])
 
-# Machine code runs on later minor versions of its major version, so the first of each is enough.
+# Machine code runs on later minor versions of its major version, so the first of each is enough. Tegra is the
+# exception: Jetson Orin runs only sm_87.
 AC_DEFUN([_CP_CUDA_ARCHITECTURES], [
+AC_REQUIRE([AC_CANONICAL_HOST])
 AC_MSG_CHECKING([for GPU architectures])
 cp_known=`$NVCC --list-gpu-code | sed -n 's/^sm_\([[0-9]]*\)$/\1/p' | sort -n | $AWK '$[]1 >= 75' | xargs`
+AS_CASE([$host_cpu], [aarch64*], [cp_tegra=87], [cp_tegra=0])
 AS_CASE([$with_cuda_arch],
     [''|yes], [cp_architectures=`echo "$cp_known" | tr ' ' '\n' |
-        $AWK '{ major = int($[]1 / 10) } major > done { done = major; printf "%s ", last = $[]1 } END { print last "-ptx" }'`],
+        $AWK -v tegra=$cp_tegra '{ major = int($[]1 / 10) }
+            major > done { done = major; printf "%s ", last = $[]1; next }
+            $[]1 == tegra { printf "%s ", tegra }
+            END { print last "-ptx" }'`],
     [cp_architectures=`echo "$with_cuda_arch" | tr ',;' '  ' | sed 's/sm_//g'`])
 AC_MSG_RESULT([$cp_architectures])
 for cp_entry in $cp_architectures; do
