@@ -2,7 +2,7 @@ ACLOCAL_AMFLAGS = -I m4
 
 include_flags = -I$(top_srcdir)/include -I$(top_srcdir)/lib
 AM_CPPFLAGS = -include config.h $(include_flags) $(CUDA_CPPFLAGS)
-AM_CFLAGS = -std=c11 $(WARNINGS) $(OPENMP_CFLAGS)
+AM_CFLAGS = -std=c11 $(WARNINGS) -fopenmp-simd
 AM_CXXFLAGS = -std=c++17 $(WARNINGS)
 # Add $(CUDA_GENCODE) for the configured architectures.
 NVCC_COMPILE = $(NVCC) -std=c++17 $(include_flags) $(NVCC_WARNINGS) $(NVCCFLAGS)
@@ -49,6 +49,7 @@ include lib/cuda/local.mk
 include lib/kernels/local.mk
 include lib/mpi/local.mk
 include tests/local.mk
+include tests/threads/local.mk
 include tests/driver/local.mk
 include tests/mpi/local.mk
 include tests/emulator/local.mk

@@ -15,6 +15,7 @@ AC_SUBST([LIBRARY_VERSION], [0:0:0])
 : "${CFLAGS=-O3 -g}" "${CXXFLAGS=-O2 -g}"
 AC_PROG_CC
 AC_USE_SYSTEM_EXTENSIONS
+CP_COMPILER
 AC_PROG_CXX
 AC_PROG_AWK
 AC_PROG_LN_S
@@ -22,10 +23,10 @@ LT_INIT([disable-static])
 PKG_PROG_PKG_CONFIG
 PKG_INSTALLDIR
 
+# Only tests and the benchmark use OpenMP's runtime.
 AC_OPENMP
-AS_IF([test "$ac_cv_prog_c_openmp" = unsupported], [AC_MSG_ERROR([the host back end needs a C compiler with OpenMP])])
 AC_SEARCH_LIBS([dlopen], [dl])
-AC_SEARCH_LIBS([pthread_once], [pthread])
+AC_SEARCH_LIBS([pthread_create], [pthread])
 AC_SEARCH_LIBS([fesetenv], [m])
 AC_CHECK_DECL([__x86_64__])
 AM_CONDITIONAL([X86_64], [test "$ac_cv_have_decl___x86_64__" = yes])

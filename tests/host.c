@@ -1,60 +1,11 @@
-/* What only the host back end promises: the same bits from any threads and instruction set, and good manners towards
- * the calling process. */
+/* What only the host back end promises: the same bits from any threads and instruction set. tests/threads/
+ * has its manners towards the calling process. */
 #include "host/host.h"
 #include "support/cases.h"
-#include <dirent.h>
 #include <fenv.h>
-#include <omp.h>
-#include <pthread.h>
 #include <stdlib.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 enum { SHARED_LEAST = 200000, SHARED_MOST = 700000, MOST_THREADS = 7 };
-
-static cudaprims_handle *handle_with(int threads)
-{
-    omp_set_num_threads(threads);
-    cudaprims_handle *handle = test_handle();
-    omp_set_num_threads(MOST_THREADS);
-    return handle;
-}
-
-static size_t running_threads(void)
-{
-    size_t count = 0;
-    DIR *tasks = opendir("/proc/self/task");
-    for (const struct dirent *task; tasks && (task = readdir(tasks));)
-        count += task->d_name[0] != '.';
-    if (tasks)
-        closedir(tasks);
-    return count;
-}
-
-static bool starts_alone(void)
-{
-    const bool alone = running_threads() == 1;
-    if (!alone)
-        test_skip("/proc does not show a single thread");
-    return alone;
-}
-
-/* Comes first, while the process has no threads. */
-static void small_calls_start_no_threads(cudaprims_handle *unused)
-{
-    (void)unused;
-    if (!starts_alone())
-        return;
-    cudaprims_handle *handle = handle_with(MOST_THREADS);
-    struct random random = {settings.seed};
-    for (int call = CUDAPRIMS_CALL_SCAN; call <= CUDAPRIMS_CALL_ARGSORT; call++) {
-        SCOPED_TRIAL trial = {0};
-        const struct spec spec = spec_draw(&random, (cudaprims_call)call, 100, 1000);
-        trial_run(&trial, handle, &spec);
-    }
-    EXPECT(running_threads() == 1);
-    cudaprims_destroy(handle);
-}
 
 /* Each run is also held to the reference. */
 static void compare_runs(const struct spec *spec, cudaprims_handle *first, cudaprims_handle *second)
@@ -81,9 +32,9 @@ static void threads_change_no_bit(cudaprims_handle *unused)
 {
     (void)unused;
     struct random random = {settings.seed};
-    cudaprims_handle *alone = handle_with(1);
+    cudaprims_handle *alone = test_host_handle(1);
     for (size_t number = 0; number < settings.cases / 50 + 14; number++) {
-        cudaprims_handle *team = handle_with(2 + (int)random_below(&random, MOST_THREADS - 1));
+        cudaprims_handle *team = test_host_handle(2 + (int)random_below(&random, MOST_THREADS - 1));
         const struct spec spec = draw(&random, number, SHARED_LEAST, SHARED_MOST);
         compare_runs(&spec, alone, team);
         cudaprims_destroy(team);
@@ -172,7 +123,7 @@ static void falling_keys_keep_a_tie_in_order(cudaprims_handle *unused)
         uint32_t count, tie; /* key `tie` equals the one before it, unless `tie` is `count` */
     } cases[] = {{100, 100},   {100, 1},     {100, 8},     {100, 9},         {100, 99},
                  {5000, 5000}, {5000, 1024}, {5000, 4999}, {200000, 200000}, {200000, 100000}};
-    cudaprims_handle *handle = handle_with(2);
+    cudaprims_handle *handle = test_host_handle(2);
     for (size_t c = 0; c < LENGTH(cases); c++) {
         const uint32_t count = cases[c].count, tie = cases[c].tie;
         uint32_t *keys = test_resize(NULL, count * sizeof *keys), *order = test_resize(NULL, count * sizeof *order);
@@ -185,77 +136,6 @@ static void falling_keys_keep_a_tie_in_order(cudaprims_handle *unused)
         EXPECT(wrong == 0);
         free(keys);
         free(order);
-    }
-    cudaprims_destroy(handle);
-}
-
-static bool sorts_many(cudaprims_handle *handle)
-{
-    SCOPED_TRIAL trial = {0};
-    return trial_run(&trial, handle,
-                     &(struct spec){.call = CUDAPRIMS_CALL_SORT, .in_type = CUDAPRIMS_U32, .count = SHARED_LEAST});
-}
-
-static void expect_in_child(bool (*succeeds)(cudaprims_handle *handle))
-{
-    cudaprims_handle *handle = handle_with(MOST_THREADS);
-    const pid_t child = fork();
-    if (child == 0) {
-        alarm(60);
-        _exit(!succeeds(handle));
-    }
-    int status = -1;
-    EXPECT(child > 0 && waitpid(child, &status, 0) == child && status == 0);
-    cudaprims_destroy(handle);
-}
-
-static bool sorts_with_threads(cudaprims_handle *handle)
-{
-    return sorts_many(handle) && running_threads() > 1;
-}
-
-/* No thread's stack fits the address space. */
-static bool sorts_where_no_thread_starts(cudaprims_handle *handle)
-{
-    pthread_attr_t attributes;
-    return pthread_attr_init(&attributes) == 0 && pthread_attr_setstacksize(&attributes, SIZE_MAX / 4 * 3) == 0 &&
-           pthread_setattr_default_np(&attributes) == 0 && sorts_many(handle);
-}
-
-/* These two need a process that has had no threads yet. */
-static void a_child_of_one_thread_takes_the_threads_it_can(cudaprims_handle *unused)
-{
-    (void)unused;
-    if (!starts_alone())
-        return;
-    expect_in_child(sorts_with_threads);
-    expect_in_child(sorts_where_no_thread_starts);
-}
-
-static void a_child_does_not_wait_for_the_programs_threads(cudaprims_handle *unused)
-{
-    (void)unused;
-    int threads = 0;
-#pragma omp parallel num_threads(MOST_THREADS) reduction(+ : threads)
-    threads++;
-    EXPECT(threads > 1);
-    expect_in_child(sorts_many);
-}
-
-/* There a call gets fewer threads than it asks for. */
-static void calls_work_inside_a_parallel_region(cudaprims_handle *unused)
-{
-    (void)unused;
-    cudaprims_handle *handle = handle_with(MOST_THREADS);
-#pragma omp parallel num_threads(2)
-#pragma omp master
-    {
-        SCOPED_TRIAL trial = {0};
-        sorts_many(handle);
-        trial_run(
-            &trial, handle,
-            &(struct spec){
-                .call = CUDAPRIMS_CALL_SCAN, .op = CUDAPRIMS_SUM, .in_type = CUDAPRIMS_U32, .count = SHARED_MOST});
     }
     cudaprims_destroy(handle);
 }
@@ -274,15 +154,11 @@ static void the_callers_rounding_mode_is_ignored_and_kept(cudaprims_handle *hand
 int main(int argc, char **argv)
 {
     static const struct test tests[] = {
-        TEST(small_calls_start_no_threads),
-        TEST(a_child_of_one_thread_takes_the_threads_it_can),
-        TEST(a_child_does_not_wait_for_the_programs_threads),
         TEST(threads_change_no_bit),
         TEST(instruction_sets_change_no_bit),
         TEST(streamed_scans_are_right),
         TEST(sums_of_halves_stay_accurate),
         TEST(falling_keys_keep_a_tie_in_order),
-        TEST(calls_work_inside_a_parallel_region),
         TEST(the_callers_rounding_mode_is_ignored_and_kept),
     };
     return run_tests(argc, argv, tests, LENGTH(tests));

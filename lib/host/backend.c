@@ -2,8 +2,8 @@
 #include "common/partial.h"
 #include "error.h"
 #include "host/bounds.h"
+#include "host/cpus.h"
 #include <fenv.h>
-#include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -167,7 +167,7 @@ cudaprims_status cp_host_create(cudaprims_handle **handle)
 #endif
     cudaprims_device_info *info = &host->base.info;
     info->device = CUDAPRIMS_HOST;
-    info->processors = omp_get_max_threads();
+    info->processors = (int)cp_cpus_handle_threads();
     info->memory_bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
     snprintf(info->name, sizeof info->name, "host CPU%s", host->kernels == &cp_kernels_baseline ? "" : " (AVX2)");
     *handle = &host->base;

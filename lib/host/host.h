@@ -17,7 +17,8 @@ static inline unsigned cp_host_threads(const struct cp_host *host, uint64_t shar
     return (unsigned)cp_max(1, cp_min(shares, (uint64_t)host->base.info.processors));
 }
 
-/* Calls `work` for each index below `count`, on `threads` threads or fewer, which are numbered from 0. */
+/* Calls `work` for each index below `count`, on `threads` threads or fewer, which are numbered from 0. Indices start in
+ * order, and the calling thread may run them all. The other threads are in the default floating-point mode. */
 void cp_team_for(unsigned threads, size_t count, void (*work)(void *context, size_t index, unsigned thread),
                  void *context);
 

@@ -23,9 +23,13 @@ libhost_la_SOURCES = $(host_vector_sources) \
 	lib/host/backend.c \
 	lib/host/bounds.c \
 	lib/host/bounds.h \
+	lib/host/cpus.c \
+	lib/host/cpus.h \
 	lib/host/exact.c \
 	lib/host/fold.c \
 	lib/host/host.h \
+	lib/host/pool.c \
+	lib/host/pool.h \
 	lib/host/runs.c \
 	lib/host/runs.h \
 	lib/host/sort.c \

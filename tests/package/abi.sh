@@ -14,7 +14,7 @@ named() { sed -n '/^\.Sh NAME/,/^\.Nd/s/^\.Nm \([a-z_]*\).*/\1/p' pages.txt | so
 
 needs_nothing_heavy() {
     readelf -d "$libraries/libcudaprims.so" >dynamic.txt && grep 'SONAME.*libcudaprims\.so\.0' dynamic.txt &&
-        ! grep -E 'NEEDED.*lib(cuda|stdc\+\+|mpi)' dynamic.txt
+        ! grep -E 'NEEDED.*lib(cuda|stdc\+\+|mpi|g?omp)' dynamic.txt
 }
 
 has_no_executable_stack() {
@@ -72,7 +72,7 @@ check_unless "$no_mpi" "the MPI library exports them and nothing else" \
     prints mpi.txt exported "$libraries/libcudaprims-mpi.so"
 check "each function is in the NAME of one page" prints all.txt named
 check "each function is in the SYNOPSIS of one page" prints all.txt documented
-check "the library needs no CUDA, C++ or MPI library to load" needs_nothing_heavy
+check "the library needs no CUDA, C++, MPI or OpenMP library to load" needs_nothing_heavy
 check "the library needs no executable stack" has_no_executable_stack
 check "the library stays loaded, for graphs that outlive it" stays_loaded
 check "the header is C99" header_compiles "$CC -std=c99 -x c"

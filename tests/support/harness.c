@@ -2,13 +2,13 @@
 #include "settings.h"
 #include <ctype.h>
 #include <fnmatch.h>
-#include <omp.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/common_interface_defs.h>
@@ -27,9 +27,16 @@ const char *test_name(void)
     return running;
 }
 
+static double seconds_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
 bool test_is_late(void)
 {
-    return settings.seconds && omp_get_wtime() - started >= (double)settings.seconds;
+    return settings.seconds && seconds_now() - started >= (double)settings.seconds;
 }
 
 static void print_line(const char *prefix, const char *format, va_list arguments)
@@ -83,6 +90,21 @@ cudaprims_handle *test_handle(void)
     cudaprims_handle *handle = NULL;
     if (cudaprims_create(&handle, settings.device) != CUDAPRIMS_OK)
         test_abort("no handle: %s", cudaprims_last_error());
+    return handle;
+}
+
+cudaprims_handle *test_host_handle(int threads)
+{
+    char text[16];
+    (void)snprintf(text, sizeof text, "%d", threads);
+    setenv("OMP_NUM_THREADS", text, 1);
+    unsetenv("OMP_THREAD_LIMIT");
+    cudaprims_handle *handle = NULL;
+    cudaprims_device_info info;
+    if (cudaprims_create(&handle, CUDAPRIMS_HOST) || cudaprims_get_device_info(handle, &info) ||
+        info.processors != threads)
+        test_abort("no host handle with %d threads", threads);
+    unsetenv("OMP_NUM_THREADS");
     return handle;
 }
 
@@ -176,7 +198,7 @@ static bool run_test(const struct test *test, size_t number, cudaprims_handle **
     running = test->name;
     skipped = test_is_late() ? "out of time" : NULL;
     failures = 0;
-    const double start = omp_get_wtime();
+    const double start = seconds_now();
     alarm((unsigned)settings.timeout);
     if (!skipped) {
         if (number > 1)
@@ -194,7 +216,7 @@ static bool run_test(const struct test *test, size_t number, cudaprims_handle **
     printf("%sok %zu - %s%s%s\n", failures ? "not " : "", number, test->name, skipped && !failures ? " # SKIP " : "",
            skipped && !failures ? skipped : "");
     if (settings.verbose)
-        printf("# %s took %.2f s\n", test->name, omp_get_wtime() - start);
+        printf("# %s took %.2f s\n", test->name, seconds_now() - start);
     return !failures;
 }
 
@@ -216,7 +238,7 @@ int run_tests(int argc, char **argv, const struct test *tests, size_t count)
     (void)setvbuf(stdout, NULL, _IOLBF, 0);
     settings_parse(argc, argv);
     watch_for_death();
-    started = omp_get_wtime();
+    started = seconds_now();
     cudaprims_handle *handle = first_handle();
     if (!handle) {
         if (!settings.silent)

@@ -62,6 +62,8 @@ void test_abort(const char *format, ...) __attribute__((format(printf, 1, 2), no
 void *test_resize(void *memory, size_t bytes) __attribute__((returns_nonnull));
 /* A handle on the chosen back end. */
 cudaprims_handle *test_handle(void);
+/* A host handle with so many threads, in a program without OpenMP. It sets the environment for a moment. */
+cudaprims_handle *test_host_handle(int threads);
 
 bool expect_true(bool holds, const char *text, const char *file, int line);
 bool expect_status(cudaprims_status got, cudaprims_status expected, const char *word, const char *file, int line);
