@@ -86,5 +86,6 @@ inline const char *const shapes[] = {"4", "16", "64", "256", "1024", "4096", "32
 std::vector<uint32_t> make_offsets(const std::string &shape, size_t items);
 cudaprims_options options_for(const std::vector<uint32_t> &offsets);
 
+void run_oversubscribed(Bench &bench);
 void run_folds(Bench &bench);
 void run_sorts(Bench &bench);

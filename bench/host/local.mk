@@ -4,6 +4,7 @@ bench_host_host_bench_SOURCES = \
 	bench/host/folds.cpp \
 	bench/host/harness.hpp \
 	bench/host/main.cpp \
+	bench/host/oversubscribed.cpp \
 	bench/host/sorts.cpp
 bench_host_host_bench_CXXFLAGS = $(AM_CXXFLAGS) $(OPENMP_CFLAGS) $(TBB_CFLAGS) $(HWY_CFLAGS) -fno-strict-aliasing
 bench_host_host_bench_LDADD = libcudaprims.la $(TBB_LIBS) $(HWY_LIBS)

@@ -152,6 +152,8 @@ static int run(int argc, char **argv)
     require(cudaprims_create(&bench.handle, CUDAPRIMS_HOST));
     require(cudaprims_get_device_info(bench.handle, &info));
     printf("%s, %d threads\n", info.name, info.processors);
+    // First, since it forks, and the peers' threads would not survive that.
+    run_oversubscribed(bench);
     run_folds(bench);
     run_sorts(bench);
     cudaprims_destroy(bench.handle);
