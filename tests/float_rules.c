@@ -1,11 +1,8 @@
 /* What cudaprims(7) promises of float sums and products: a running sum never steps back, its forms agree bit for bit,
  * -0 survives, no part overflows or vanishes, and the caller's floating-point mode does not matter. */
-#include "support/cases.h"
+#include "support/float_checks.h"
 #include <fenv.h>
-#include <float.h>
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 #ifdef __x86_64__
 #include <xmmintrin.h>
 #endif
@@ -19,177 +16,6 @@ static bool is_promised(void)
     }
     test_skip("the host does not keep these rules yet");
     return false;
-}
-
-/* The reference: one item after another, in a type whose range holds any sum of squares of doubles. */
-_Static_assert(LDBL_MAX_EXP > 4 * DBL_MAX_EXP, "the reference needs a long double of wide range");
-
-struct tally {
-    cudaprims_op op;
-    cudaprims_type type;
-    double tolerance; /* relative to `magnitudes`, or for a product to its value */
-    bool has_terms;
-    long double value, error, magnitudes; /* a compensated sum, or a product's significand */
-    long exponent;                        /* of a product */
-};
-
-static void tally_term(struct tally *tally, long double term)
-{
-    const long double before = tally->value;
-    tally->has_terms = true;
-    if (tally->op == CUDAPRIMS_PRODUCT) {
-        int exponent = 0;
-        tally->value = frexpl(before * term, &exponent);
-        tally->exponent += isfinite(tally->value) ? exponent : 0;
-        return;
-    }
-    tally->value += term;
-    tally->error += fabsl(before) > fabsl(term) ? before - tally->value + term : term - tally->value + before;
-    tally->magnitudes += fabsl(term);
-}
-
-static long double term_of(cudaprims_op op, long double item)
-{
-    if (op == CUDAPRIMS_SUM_SQUARE)
-        return item * item;
-    return op == CUDAPRIMS_SUM_ABS ? fabsl(item) : item;
-}
-
-static struct tally tally_start(const struct trial *trial, cudaprims_op op, cudaprims_type type)
-{
-    const struct spec *spec = &trial->spec;
-    const bool is_double = spec->call == CUDAPRIMS_CALL_SUMMARIZE ? spec->in_type == CUDAPRIMS_F64
-                                                                  : type == CUDAPRIMS_F64 && size_of(spec->in_type) > 2;
-    struct tally tally = {
-        .op = op, .type = type, .tolerance = is_double ? 1e-13 : 2e-6, .value = op == CUDAPRIMS_PRODUCT ? 1 : -0.0};
-    if (spec->init)
-        tally_term(&tally, value_of(type, load_item(trial->init.want, type, 0)));
-    return tally;
-}
-
-static double nearest(cudaprims_type type, long double value)
-{
-    return value_of(type, bits_of(type, (double)value));
-}
-
-static bool expect_result(struct trial *trial, const struct tally *tally, const void *results, size_t index,
-                          const char *name)
-{
-    const cudaprims_type type = tally->type;
-    const double got = value_of(type, load_item(results, type, index));
-    long double want = tally->value + tally->error;
-    long double play = tally->magnitudes * tally->tolerance;
-    if (tally->op == CUDAPRIMS_PRODUCT) {
-        want = ldexpl(tally->value, (int)fmax(-9999, fmin(9999, (double)tally->exponent)));
-        play = isfinite(want) ? fabsl(want) * tally->tolerance : 0;
-    } else if (tally->magnitudes == 0) {
-        want = tally->has_terms ? tally->value : 0;
-    }
-    bool right = got >= nearest(type, want - play) && got <= nearest(type, want + play);
-    if (play == 0)
-        right = isnan(want) ? isnan(got) : right && !signbit(got) == !signbit(want);
-    return right || trial_fail(trial, "%s[%zu] is %.17g, not %.17Lg", name, index, got, want);
-}
-
-static long double term_at(const struct trial *trial, cudaprims_op op, size_t index)
-{
-    return term_of(op, value_of(trial->spec.in_type, load_item(trial->in.want, trial->spec.in_type, index)));
-}
-
-/* Holds a segment's results to the reference. Its reduction is results[index], if there are results. */
-static bool expect_segment(struct trial *trial, struct tally tally, size_t segment, const void *results, size_t index)
-{
-    const bool scans = trial->spec.call == CUDAPRIMS_CALL_SCAN;
-    const bool exclusive = trial->spec.flags & CUDAPRIMS_EXCLUSIVE;
-    for (size_t i = trial->segments.bounds[segment]; i < trial->segments.bounds[segment + 1]; i++) {
-        const struct tally before = tally;
-        tally_term(&tally, term_at(trial, tally.op, i));
-        if (scans && !expect_result(trial, exclusive ? &before : &tally, trial->out->got, i, "out"))
-            return false;
-    }
-    return !results || expect_result(trial, &tally, results, index, scans ? "total" : "result");
-}
-
-/* Makes the call on the items in `in.want`, and holds all its results to the reference. */
-static bool run_and_check(struct trial *trial)
-{
-    const struct spec *spec = &trial->spec;
-    trial_upload(trial);
-    if (!EXPECT_OK(trial_launch(trial)) || !EXPECT_OK(cudaprims_synchronize(trial->handle)))
-        return false;
-    trial_download(trial);
-    bool right = true;
-    if (spec->call == CUDAPRIMS_CALL_SUMMARIZE) {
-        static const cudaprims_op sums[] = {CUDAPRIMS_SUM, CUDAPRIMS_SUM_ABS, CUDAPRIMS_SUM_SQUARE};
-        for (size_t i = 0; i < LENGTH(sums); i++)
-            right &= expect_segment(trial, tally_start(trial, sums[i], CUDAPRIMS_F64), 0, trial->out->got, 3 + i);
-        return right;
-    }
-    const struct array *results = spec->call == CUDAPRIMS_CALL_SCAN ? trial->total : trial->out;
-    const struct tally start = tally_start(trial, spec->op, spec->out_type);
-    for (size_t s = 0; s < trial->segments.count && right; s++)
-        right = expect_segment(trial, start, s, results ? results->got : NULL, s);
-    return right;
-}
-
-/* The rules for a sum's scan just made, of either form, given the results of the inclusive one. */
-static bool expect_rules(struct trial *trial, const void *inclusive)
-{
-    const struct spec *spec = &trial->spec;
-    const cudaprims_type type = spec->out_type;
-    for (size_t s = 0; s < trial->segments.count; s++) {
-        uint64_t last = spec->init ? load_item(trial->init.want, type, 0) : 0;
-        for (size_t i = trial->segments.bounds[s]; i < trial->segments.bounds[s + 1]; i++) {
-            const uint64_t next = load_item(inclusive, type, i);
-            const long double term = term_at(trial, spec->op, i);
-            const double before = value_of(type, last), after = value_of(type, next);
-            if ((term >= 0 && after < before) || (term <= 0 && after > before))
-                return trial_fail(trial, "item %zu, %Lg, takes the sum from %.17g to %.17g", i, term, before, after);
-            if (spec->flags & CUDAPRIMS_EXCLUSIVE && load_item(trial->out->got, type, i) != last)
-                return trial_fail(trial, "exclusive[%zu] differs from the inclusive sum before it", i);
-            last = next;
-        }
-        if (trial->total && load_item(trial->total->got, type, s) != last)
-            return trial_fail(trial, "total[%zu] differs from the last inclusive sum", s);
-    }
-    return true;
-}
-
-/* Puts items, and perhaps another init, in a prepared trial. */
-typedef void fill_function(struct trial *trial, const void *context);
-
-/* Makes a call, or a scan in both its forms, and checks every promise. */
-static void check(struct trial *trial, cudaprims_handle *handle, struct spec spec, fill_function *fill,
-                  const void *context)
-{
-    spec.flags &= ~(uint32_t)(CUDAPRIMS_EXCLUSIVE | CUDAPRIMS_EXACT);
-    trial_prepare(trial, handle, &spec);
-    fill(trial, context);
-    if (!run_and_check(trial) || spec.call != CUDAPRIMS_CALL_SCAN)
-        return;
-    const bool adds = spec.op != CUDAPRIMS_PRODUCT;
-    void *inclusive = test_resize(NULL, trial->out->bytes + 1);
-    if (trial->out->bytes)
-        memcpy(inclusive, trial->out->got, trial->out->bytes);
-    if (!adds || expect_rules(trial, inclusive)) {
-        spec.flags |= CUDAPRIMS_EXCLUSIVE;
-        trial_prepare(trial, handle, &spec);
-        fill(trial, context);
-        if (run_and_check(trial) && adds)
-            expect_rules(trial, inclusive);
-    }
-    free(inclusive);
-}
-
-static void put(struct trial *trial, size_t index, double item)
-{
-    store_item(trial->in.want, trial->spec.in_type, index, bits_of(trial->spec.in_type, item));
-}
-
-static void put_init(struct trial *trial, double init)
-{
-    if (trial->spec.init)
-        store_item(trial->init.want, trial->spec.out_type, 0, bits_of(trial->spec.out_type, init));
 }
 
 /* Inputs that once gave wrong results. */
@@ -212,8 +38,8 @@ static void fill_example(struct trial *trial, const void *context)
     const struct example *example = context;
     for (size_t i = 0, run = 0; i < example->count; run = (run + 1) % LENGTH(example->runs))
         for (size_t left = example->runs[run].count; left && i < example->count; left--)
-            put(trial, i++, example->runs[run].item);
-    put_init(trial, example->init);
+            put_float(trial, i++, example->runs[run].item);
+    put_float_init(trial, example->init);
 }
 
 static void scan_and_reduce(cudaprims_handle *handle, const struct example *example, fill_function *fill)
@@ -224,10 +50,10 @@ static void scan_and_reduce(cudaprims_handle *handle, const struct example *exam
                         .in_type = example->type,
                         .count = example->count,
                         .init = example->has_init ? IN_DEVICE_MEMORY : NOWHERE};
-    check(&trial, handle, spec, fill, example);
+    check_float_call(&trial, handle, spec, fill, example);
     spec.call = CUDAPRIMS_CALL_SCAN;
     spec.total = IN_DEVICE_MEMORY;
-    check(&trial, handle, spec, fill, example);
+    check_float_call(&trial, handle, spec, fill, example);
 }
 
 #define EXAMPLE(op_name, type_name, items, ...) \
@@ -269,7 +95,7 @@ static void fill_softmax(struct trial *trial, const void *context)
         sum += exp(4 * random_normal(&random));
     random.state = settings.seed;
     for (size_t i = 0; i < trial->spec.count; i++)
-        put(trial, i, exp(4 * random_normal(&random)) / sum);
+        put_float(trial, i, exp(4 * random_normal(&random)) / sum);
 }
 
 static void softmax(cudaprims_handle *handle)
@@ -282,7 +108,7 @@ static void fill_counting(struct trial *trial, const void *context)
 {
     (void)context;
     for (size_t i = 0; i < trial->spec.count; i++)
-        put(trial, i, (double)i);
+        put_float(trial, i, (double)i);
 }
 
 static void product_from_zero(cudaprims_handle *handle)
@@ -294,102 +120,6 @@ static void product_from_zero(cudaprims_handle *handle)
 }
 
 /* Random inputs. */
-
-static double largest_of(cudaprims_type type)
-{
-    return value_of(type, infinity_bits(type) - 1);
-}
-
-static double either_sign(struct random *random, double magnitude)
-{
-    return one_in(random, 2) ? magnitude : -magnitude;
-}
-
-/* Terms whose sums round, among zeros and terms too small to count: there another order of additions shows. */
-static void fill_rounding(struct trial *trial, const void *context)
-{
-    (void)context;
-    struct random random = {trial->spec.data_seed};
-    const bool has_negatives = one_in(&random, 2);
-    const size_t sparseness = random_magnitude(&random, 2, 64);
-    const uint64_t binades = 1 + random_below(&random, trial->spec.in_type == CUDAPRIMS_F16 ? 24 : 64);
-    for (size_t i = 0; i < trial->spec.count; i++) {
-        const double item =
-            one_in(&random, sparseness) ? ldexp(random_unit(&random), -(int)random_below(&random, binades)) : 0;
-        put(trial, i, has_negatives ? either_sign(&random, item) : item);
-    }
-}
-
-static void fill_minus_zeros(struct trial *trial, const void *context)
-{
-    (void)context;
-    struct random random = {trial->spec.data_seed};
-    const size_t spacing = one_in(&random, 2) ? SIZE_MAX : random_magnitude(&random, 2, trial->spec.count + 2);
-    for (size_t i = 0; i < trial->spec.count; i++)
-        put(trial, i, one_in(&random, spacing) ? 0.0 : -0.0);
-    put_init(trial, one_in(&random, 4) ? 0.0 : -0.0);
-}
-
-/* Items near the type's limit, whose running sum mostly stays in range while that of a few neighbours does not. */
-static void fill_huge(struct trial *trial, const void *context)
-{
-    (void)context;
-    struct random random = {trial->spec.data_seed};
-    const double largest = largest_of(trial->spec.in_type);
-    const double bound = one_in(&random, 3) ? 3 : 1;
-    const size_t sparseness = random_magnitude(&random, 1, trial->segments.longest / 4 + 1);
-    const double init = either_sign(&random, random_unit(&random));
-    put_init(trial, init * largest);
-    for (size_t s = 0; s < trial->segments.count; s++) {
-        double sum = trial->spec.init ? init : 0; /* in units of `largest` */
-        for (size_t i = trial->segments.bounds[s]; i < trial->segments.bounds[s + 1]; i++) {
-            double item = one_in(&random, sparseness) ? either_sign(&random, 0.5 + random_unit(&random) / 2) : 0;
-            item = fabs(sum + item) > bound ? -item : item;
-            sum += item;
-            put(trial, i, item != 0 ? item * largest : random_unit(&random));
-        }
-    }
-}
-
-/* Items whose squares are subnormal, or vanish one by one. */
-static void fill_tiny(struct trial *trial, const void *context)
-{
-    (void)context;
-    struct random random = {trial->spec.data_seed};
-    const double scale = ldexp(sqrt(value_of(trial->spec.in_type, 1)), (int)random_below(&random, 16) - 4);
-    const size_t sparseness = random_magnitude(&random, 1, 16);
-    for (size_t i = 0; i < trial->spec.count; i++)
-        put(trial, i, one_in(&random, sparseness) ? either_sign(&random, scale * random_unit(&random)) : 0);
-    put_init(trial, 0);
-}
-
-/* Powers of two, and a few threes, so that no order rounds. The product wanders far out of range and comes back. */
-static void fill_factors(struct trial *trial, const void *context)
-{
-    (void)context;
-    struct random random = {trial->spec.data_seed};
-    const cudaprims_type type = trial->spec.in_type;
-    const long stride = (long)random_magnitude(&random, 1, 1500);
-    const long lowest = ilogb(value_of(type, 1)), highest = ilogb(largest_of(type)) - 1;
-    const bool has_specials = one_in(&random, 4);
-    for (size_t s = 0; s < trial->segments.count; s++) {
-        const size_t begin = trial->segments.bounds[s], end = trial->segments.bounds[s + 1];
-        long exponent = 0, target = 0;
-        for (size_t i = begin, threes = 0; i < end; i++) {
-            if (exponent == target && one_in(&random, 8))
-                target = target ? 0 : (long)either_sign(&random, (double)random_magnitude(&random, 1, 5000));
-            if ((double)(end - i) * fmin((double)stride, (double)highest) < 2 * fabs((double)exponent))
-                target = 0;
-            long step = (long)fmax((double)-stride, fmin((double)stride, (double)(target - exponent)));
-            step = (long)fmax((double)lowest, fmin((double)highest, (double)step));
-            exponent += step;
-            double item = ldexp(threes < 6 && one_in(&random, (end - begin) / 4 + 2) ? (threes++, 3) : 1, (int)step);
-            if (has_specials && one_in(&random, end - begin))
-                item = one_in(&random, 4) ? INFINITY : 0;
-            put(trial, i, either_sign(&random, item));
-        }
-    }
-}
 
 static struct spec draw(struct test_case *one, cudaprims_call call, cudaprims_op op)
 {
@@ -420,7 +150,7 @@ static cudaprims_op any_sum(struct random *random)
 static void rounding_case(struct test_case *one)
 {
     const cudaprims_op op = any_sum(&one->random);
-    check(&one->trial, one->handle, draw(one, CUDAPRIMS_CALL_SCAN, op), fill_rounding, NULL);
+    check_float_call(&one->trial, one->handle, draw(one, CUDAPRIMS_CALL_SCAN, op), fill_rounding, NULL);
 }
 
 /* Inputs at the edges of the number line, each with the operation that it is meant for. */
@@ -435,7 +165,7 @@ static void edge_case(struct test_case *one, const struct edge *edge)
     cudaprims_call call = one_in(&one->random, 2) ? CUDAPRIMS_CALL_SCAN : CUDAPRIMS_CALL_REDUCE;
     if (edge->op != CUDAPRIMS_PRODUCT && one_in(&one->random, 6))
         call = CUDAPRIMS_CALL_SUMMARIZE;
-    check(&one->trial, one->handle, draw(one, call, edge->op), edge->fill, NULL);
+    check_float_call(&one->trial, one->handle, draw(one, call, edge->op), edge->fill, NULL);
 }
 
 static void minus_zeros_case(struct test_case *one)
@@ -492,7 +222,7 @@ static void accumulator_case(struct test_case *one)
     }
     uint64_t result = 0;
     EXPECT_OK(cudaprims_accumulator_fetch(all, &result));
-    expect_segment(trial, tally_start(trial, spec.op, spec.out_type), 0, &result, 0);
+    expect_float_reduction(trial, &result);
     cudaprims_accumulator_destroy(all);
     cudaprims_accumulator_destroy(piece);
 }

@@ -4,6 +4,10 @@ tests_libsupport_la_SOURCES = \
 	tests/support/array.h \
 	tests/support/cases.c \
 	tests/support/cases.h \
+	tests/support/float_checks.c \
+	tests/support/float_checks.h \
+	tests/support/float_patterns.c \
+	tests/support/float_patterns.h \
 	tests/support/harness.c \
 	tests/support/harness.h \
 	tests/support/numbers.c \

@@ -1,0 +1,31 @@
+/* Float inputs that show the order of additions, or lie at the edges of a type's range. */
+#ifndef TESTS_FLOAT_PATTERNS_H
+#define TESTS_FLOAT_PATTERNS_H
+
+#include "cases.h"
+
+/* Puts items, and perhaps another init, in a prepared trial. Those declared here draw from its data_seed, and need no
+ * context. */
+typedef void fill_function(struct trial *trial, const void *context);
+
+void put_float(struct trial *trial, size_t index, double item);
+
+/* Does nothing if the trial has no init. */
+void put_float_init(struct trial *trial, double init);
+
+/* Terms whose sums round, among zeros and terms too small to count: there another order of additions shows. */
+fill_function fill_rounding;
+
+/* Nothing but -0, or -0 with a few +0. */
+fill_function fill_minus_zeros;
+
+/* Items near the type's limit, whose running sum mostly stays in range while that of a few neighbours does not. */
+fill_function fill_huge;
+
+/* Items whose squares are subnormal, or vanish one by one. */
+fill_function fill_tiny;
+
+/* Powers of two, and a few threes, so that no order rounds. The product wanders far out of range and comes back. */
+fill_function fill_factors;
+
+#endif
