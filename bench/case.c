@@ -14,12 +14,15 @@ static const char *const call_words[] = {"scan", "reduce", "argreduce", "summary
 static const char *const op_words[] = {"", "sum", "product", "min", "max", "max_abs", "sum_abs", "sum_square", NULL};
 static const char *const shape_words[] = {"one",     "power", "mean", "rows",  "equal", "skewed",
                                           "bimodal", "empty", "gaps", "giant", NULL};
-static const char *const key_words[] = {"uniform",  "normal",   "small",    "few",       "and",       "sorted",
-                                        "reversed", "narrow",   "outliers", "zipf",      "lognormal", "clustered",
-                                        "nearly",   "sawtooth", "constant", "exponents", NULL};
+static const char *const key_words[] = {
+    "uniform", "normal",     "small",     "few",    "and",      "sorted",   "reversed",  "narrow",   "outliers",
+    "zipf",    "lognormal",  "clustered", "nearly", "sawtooth", "constant", "exponents", "morton",   "tiles",
+    "rmat",    "timestamps", "words",     "prices", "text",     "fields",   "mostly",    "logistic", "sparse",
+    "masked",  "spikes",     "nested",    "groups", "repeats",  NULL};
+_Static_assert(sizeof key_words / sizeof *key_words == KEY_KINDS + 1, "each kind of keys has a word");
 /* In the order of their bits. */
-static const char *const flag_words[] = {"exclusive", "descending", "global",    "one_based", "exact",
-                                         "in_place",  "hint",       "offsets64", "fresh",     NULL};
+static const char *const flag_words[] = {"exclusive", "descending", "global", "one_based", "exact",     "in_place",
+                                         "hint",      "offsets64",  "fresh",  "vs_radix",  "by_gather", NULL};
 
 static int find_word(const char *const *words, const char *word)
 {
@@ -105,6 +108,10 @@ void case_complete(struct bench_case *c)
         c->value_size = 0;
     else if (!c->value_size)
         c->value_size = 4;
+    if (c->call != PAIRS)
+        c->flags &= ~(uint32_t)BY_GATHER;
+    if (c->flags & BY_GATHER)
+        c->flags &= ~(uint32_t)(IN_PLACE | CUDAPRIMS_ONE_BASED);
     if (c->shape < SHAPE_MEAN)
         c->length = 0;
     else if (c->shape == SHAPE_ROWS && c->length > c->count)
@@ -150,7 +157,7 @@ static void append_setting(char name[NAME_SIZE], const char *word, uint32_t numb
     append(name, word, text);
 }
 
-static const char *write_name(const struct bench_case *c, bool with_shape, char name[NAME_SIZE])
+static const char *write_name(const struct bench_case *c, bool with_shape, bool with_count, char name[NAME_SIZE])
 {
     name[0] = '\0';
     append(name, "", call_words[c->call]);
@@ -165,7 +172,7 @@ static const char *write_name(const struct bench_case *c, bool with_shape, char 
     else if (with_shape)
         append(name, "", shape_words[c->shape]);
     append(name, "", key_words[c->keys]);
-    append_setting(name, "n", c->count);
+    append_setting(name, "n", with_count ? c->count : 0);
     append_setting(name, "skip_low", c->skip_low);
     append_setting(name, "skip_high", c->skip_high);
     append_setting(name, "shift", c->shift);
@@ -179,12 +186,12 @@ static const char *write_name(const struct bench_case *c, bool with_shape, char 
 
 const char *case_name(const struct bench_case *c, char name[NAME_SIZE])
 {
-    return write_name(c, true, name);
+    return write_name(c, true, true, name);
 }
 
-const char *case_row_name(const struct bench_case *c, char name[NAME_SIZE])
+const char *case_row_name(const struct bench_case *c, bool by_count, char name[NAME_SIZE])
 {
-    return write_name(c, false, name);
+    return write_name(c, by_count, !by_count, name);
 }
 
 /* Expands the innermost braces, so nested ones may visit a case twice. */

@@ -38,7 +38,24 @@ enum keys {
     KEYS_NEARLY,
     KEYS_SAWTOOTH,
     KEYS_CONSTANT,
-    KEYS_EXPONENTS
+    KEYS_EXPONENTS,
+    KEYS_MORTON,
+    KEYS_TILES,
+    KEYS_RMAT,
+    KEYS_TIMESTAMPS,
+    KEYS_WORDS,
+    KEYS_PRICES,
+    KEYS_TEXT,
+    KEYS_FIELDS,
+    KEYS_MOSTLY,
+    KEYS_LOGISTIC,
+    KEYS_SPARSE,
+    KEYS_MASKED,
+    KEYS_SPIKES,
+    KEYS_NESTED,
+    KEYS_GROUPS,
+    KEYS_REPEATS,
+    KEY_KINDS
 };
 
 /* The benchmark's flags follow the library's. */
@@ -47,7 +64,9 @@ enum {
     IN_PLACE = 2 * CUDAPRIMS_EXACT,
     HINT = 2 * IN_PLACE, /* max_length is given */
     OFFSETS_64 = 2 * HINT,
-    FRESH = 2 * OFFSETS_64 /* times cudaprims_create and the first call, in a new process */
+    FRESH = 2 * OFFSETS_64,  /* times cudaprims_create and the first call, in a new process */
+    VS_RADIX = 2 * FRESH,    /* the only peer of a sort of one segment is DeviceRadixSort */
+    BY_GATHER = 2 * VS_RADIX /* pairs are sorted by the library's argsort and a plain gather */
 };
 
 enum { NAME_SIZE = 192 };
@@ -68,8 +87,8 @@ bool case_parse(struct bench_case *c, const char *text);
 /* Fills in the defaults, and clears what the call ignores. */
 void case_complete(struct bench_case *c);
 const char *case_name(const struct bench_case *c, char name[NAME_SIZE]);
-/* The name without its shape. */
-const char *case_row_name(const struct bench_case *c, char name[NAME_SIZE]);
+/* The name without what the columns of a table give: the count if `by_count`, else the shape. */
+const char *case_row_name(const struct bench_case *c, bool by_count, char name[NAME_SIZE]);
 /* Reads 100, 1e9 or 2^26, up to INT32_MAX. */
 bool parse_number(const char *text, uint32_t *number);
 

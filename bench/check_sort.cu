@@ -30,13 +30,12 @@ struct sort_checker {
                                    : value_head(p.values_out, i);
     }
 
-    __device__ bool moved_whole(size_t i, uint64_t from, uint64_t key) const
+    // Whether unit i of the values differs from what the head of its value calls for.
+    __device__ bool wrong_value_part(size_t i) const
     {
         const unsigned unit = value_unit(p), parts = p.c.value_size / unit;
-        bool whole = load_bits(p.out, key_size, i) == key;
-        for (unsigned part = 0; part < parts; part++)
-            whole &= load_bits(p.values_out, unit, i * parts + part) == value_part(from, unit, part);
-        return whole;
+        return load_bits(p.values_out, unit, i) !=
+               value_part(value_head(p.values_out, i / parts), unit, unsigned(i % parts));
     }
 
     // Sources within the segment that strictly ascend by key and position are the one stable order.
@@ -48,7 +47,7 @@ struct sort_checker {
         if (from < begin || from >= end)
             return true;
         const uint64_t key = load_bits(p.in, key_size, from);
-        if (p.c.call == PAIRS && !moved_whole(i, from, key))
+        if (p.c.call == PAIRS && load_bits(p.out, key_size, i) != key)
             return true;
         const uint64_t before = i > begin ? source(i - 1, segment) : end;
         if (before >= end) // there is none, or it is counted as wrong itself
@@ -75,8 +74,12 @@ struct sort_checker {
 uint64_t check_sort(const problem *p)
 {
     const sort_checker check = {*p, key_order_of(p->c), size_of(p->c.type), size_of(p->c.out_type)};
-    if (p->c.call == ARGSORT || p->c.value_size >= 4)
-        return tally(p->items, [=] __device__(size_t i) { return check.wrong_source(i); });
+    if (p->c.call == ARGSORT || p->c.value_size >= 4) {
+        // A thread for each unit, since one thread would take long over a wide value.
+        const size_t units = p->c.value_size > 4 ? p->items * (p->c.value_size / value_unit(*p)) : 0;
+        return tally(p->items, [=] __device__(size_t i) { return check.wrong_source(i); }) +
+               tally(units, [=] __device__(size_t i) { return check.wrong_value_part(i); });
+    }
 
     // No room for positions: the keys must ascend, and each segment must hold the items that it held.
     const uint64_t imbalance = tally(p->items, [=] __device__(size_t i) {

@@ -72,6 +72,24 @@ static void draw_sort(struct dice *dice, struct bench_case *c)
         c->flags |= sometimes(dice, 4, IN_PLACE);
 }
 
+/* A model of real keys, or crafted ones, that the type has room for. */
+static enum keys draw_sort_keys(struct dice *dice, cudaprims_type type)
+{
+    static const struct {
+        enum keys keys;
+        unsigned integer_size, float_size; /* the least that fit; 0 if none does */
+    } kinds[] = {{KEYS_MORTON, 4, 0}, {KEYS_TILES, 8, 0},    {KEYS_RMAT, 4, 0},   {KEYS_TIMESTAMPS, 8, 0},
+                 {KEYS_WORDS, 1, 0},  {KEYS_PRICES, 4, 4},   {KEYS_TEXT, 1, 0},   {KEYS_FIELDS, 2, 0},
+                 {KEYS_MOSTLY, 1, 2}, {KEYS_LOGISTIC, 0, 2}, {KEYS_SPARSE, 4, 0}, {KEYS_MASKED, 1, 2},
+                 {KEYS_SPIKES, 8, 8}, {KEYS_NESTED, 4, 8},   {KEYS_GROUPS, 4, 0}, {KEYS_REPEATS, 2, 4}};
+    for (;;) {
+        const uint32_t kind = below(dice, sizeof kinds / sizeof *kinds);
+        const unsigned least = cp_type_of(type).kind == CP_FLOAT ? kinds[kind].float_size : kinds[kind].integer_size;
+        if (least && size_of(type) >= least)
+            return kinds[kind].keys;
+    }
+}
+
 static void draw_indices(struct dice *dice, struct bench_case *c)
 {
     c->flags |= sometimes(dice, 4, CUDAPRIMS_GLOBAL_INDICES);
@@ -114,6 +132,8 @@ struct bench_case case_draw(uint32_t seed, uint32_t index, uint32_t largest)
     draw_size(&dice, &c, largest);
     if (c.call == ARGSORT || c.call == ARGREDUCE)
         draw_indices(&dice, &c);
+    if (case_sorts(&c) && below(&dice, 2))
+        c.keys = draw_sort_keys(&dice, c.type);
     case_complete(&c);
     return c;
 }

@@ -1,5 +1,7 @@
-// Keys of each pattern, in any type, and the values that go with them. No key is a NaN or -0.
+// Keys of each pattern, in any type, and the values that go with them. No key is a NaN, and only sorts get -0.
+#include "crafted_keys.cuh"
 #include "items.cuh"
+#include "real_keys.cuh"
 
 namespace
 {
@@ -10,6 +12,9 @@ struct item_maker {
 
     __device__ unsigned bits() const { return 8 * type.size; }
     __device__ uint64_t sign() const { return uint64_t(1) << (bits() - 1); }
+
+    // Keys that are made of bit fields fit themselves below the skipped high bits.
+    __device__ unsigned width() const { return p.c.skip_high < bits() ? bits() - p.c.skip_high : bits(); }
 
     __device__ uint64_t real(double value) const
     {
@@ -36,11 +41,43 @@ struct item_maker {
         return type.size >= 4 ? whole(i) : part_way(uint64_t(0x1p63 * double(i) / double(p.items)) * 2);
     }
 
-    __device__ uint64_t near_its_segment(size_t i, uint64_t random) const
+    __device__ size_t segment_length(size_t i) const
     {
         const uint32_t segment = segment_of(p, i);
-        const uint64_t width = 16 + 4 * uint64_t(p.segments.offsets[segment + 1] - p.segments.offsets[segment]);
-        return whole(up_to(1U << 28, random_bits(3, segment)) + up_to(width < 1U << 30 ? width : 1U << 30, random));
+        return p.segments.offsets[segment + 1] - p.segments.offsets[segment];
+    }
+
+    __device__ uint64_t near_its_segment(size_t i, uint64_t random) const
+    {
+        const uint64_t base = up_to(1U << 28, random_bits(3, segment_of(p, i))), reach = 16 + 4 * segment_length(i);
+        return whole(base + up_to(reach < 1U << 30 ? reach : 1U << 30, random));
+    }
+
+    // More random bits fill the end of a double's mantissa, which a float leaves empty.
+    __device__ static double normal_double(size_t i, uint64_t random)
+    {
+        return normal_float(random) * (1 + double(random_bits(4, i)) * 0x1p-84);
+    }
+
+    __device__ uint64_t normal(size_t i, uint64_t random) const
+    {
+        return type.kind == CP_FLOAT
+                   ? real(normal_double(i, random))
+                   : part_way(uint64_t(0x1p63 + normal_float(random) * 0x1p60) + (random_bits(4, i) >> 28));
+    }
+
+    // A confident classifier's probabilities, which crowd toward both 0 and 1.
+    __device__ uint64_t logistic(size_t i, uint64_t random) const
+    {
+        const double probability = 1 / (1 + exp(-15 * normal_double(i, random)));
+        return type.kind == CP_FLOAT ? real(probability) : part_way(uint64_t(probability * (0x1p64 - 0x1p11)));
+    }
+
+    // A normal times a coin's 0 or 1. A float's zero keeps the sign of the normal.
+    __device__ uint64_t masked(size_t i, uint64_t random) const
+    {
+        const uint64_t kept_by_zero = type.kind == CP_FLOAT && case_sorts(&p.c) ? sign() : 0;
+        return normal(i, random) & (random & 1 ? UINT64_MAX : kept_by_zero);
     }
 
     // Any finite float that leaves a sum of 2^31 of them finite.
@@ -59,8 +96,7 @@ struct item_maker {
             return is_float ? real(random & 1 ? 1 : -1) : random | 1;
         switch (p.c.keys) {
         case KEYS_NORMAL:
-            return is_float ? real(normal_float(random) * (1 + double(random_bits(4, i)) * 0x1p-84))
-                            : part_way(uint64_t(0x1p63 + normal_float(random) * 0x1p60) + (random_bits(4, i) >> 28));
+            return normal(i, random);
         case KEYS_SMALL:
             return whole(up_to(1000, random));
         case KEYS_FEW:
@@ -76,7 +112,7 @@ struct item_maker {
         case KEYS_OUTLIERS:
             return part_way(random % 512 ? usual : random_bits(8, i));
         case KEYS_ZIPF:
-            return whole(uint64_t(exp2f(20 * unit_float(uint32_t(random)))));
+            return whole(zipf_rank(20, uint32_t(random)));
         case KEYS_LOGNORMAL:
             return is_float ? real(expf(1.5F * normal_float(random)))
                             : whole(uint64_t(1000 * expf(1.5F * normal_float(random))));
@@ -90,6 +126,38 @@ struct item_maker {
             return part_way(usual);
         case KEYS_EXPONENTS:
             return is_float ? any_exponent(random) : low_bytes(random, type.size) >> random_bits(10, i) % bits();
+        case KEYS_MORTON:
+            return whole(morton_code(random, width()));
+        case KEYS_TILES:
+            return whole(tile_and_depth(random, width()));
+        case KEYS_RMAT:
+            return whole(rmat_edge(random, width()));
+        case KEYS_TIMESTAMPS:
+            return whole(timestamp(random, i));
+        case KEYS_WORDS:
+            return whole(word_hash(random, width()));
+        case KEYS_PRICES:
+            return is_float ? real(price_in_cents(random) / 100) : uint64_t(price_in_cents(random));
+        case KEYS_TEXT:
+            return whole(text_prefix(random, width()));
+        case KEYS_FIELDS:
+            return whole(packed_fields(random, width()));
+        case KEYS_MOSTLY:
+            return part_way(random % 10 ? usual : random_bits(8, i));
+        case KEYS_LOGISTIC:
+            return logistic(i, random);
+        case KEYS_SPARSE:
+            return whole(low_bytes(sparse_bytes(random), type.size));
+        case KEYS_MASKED:
+            return masked(i, random);
+        case KEYS_SPIKES:
+            return part_way(random_bits(16, up_to(4999, random)) + up_to(uint64_t(1e-13 * 0x1p64), random << 32));
+        case KEYS_NESTED:
+            return whole(nested_clusters(random, width()));
+        case KEYS_GROUPS:
+            return whole(close_groups(random, width(), segment_length(i)));
+        case KEYS_REPEATS:
+            return whole(repeated_key(random, width(), segment_length(i)));
         default:
             return part_way(random);
         }
@@ -112,9 +180,8 @@ const void *make_values(const problem *p)
     static buffer values_buffer;
     const unsigned unit = value_unit(*p), parts = p->c.value_size / unit;
     void *values = buffer_array(&values_buffer, p->items, p->c.value_size, p->c.shift);
-    for_each(p->items, [=] __device__(size_t i) {
-        for (unsigned part = 0; part < parts; part++)
-            store_bits(values, unit, i * parts + part, value_part(i, unit, part));
+    for_each(p->items * parts, [=] __device__(size_t i) {
+        store_bits(values, unit, i, value_part(i / parts, unit, unsigned(i % parts)));
     });
     return values;
 }

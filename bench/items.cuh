@@ -3,6 +3,7 @@
 
 #include "each.cuh"
 #include "problem.h"
+#include "random.cuh"
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
@@ -74,21 +75,4 @@ __device__ inline uint64_t value_part(size_t position, unsigned unit, unsigned p
 inline cudaprims_key_order key_order_of(const bench_case &c)
 {
     return cp_key_order_of(c.type, (c.flags & CUDAPRIMS_DESCENDING) != 0, c.skip_low, c.skip_high);
-}
-
-// In (0, 1].
-__device__ inline float unit_float(uint32_t bits)
-{
-    return float((bits >> 8) + 1) * 0x1p-24F;
-}
-
-__device__ inline float normal_float(uint64_t bits)
-{
-    return sqrtf(-2 * logf(unit_float(uint32_t(bits)))) * cosf(6.2831853F * unit_float(uint32_t(bits >> 32)));
-}
-
-// From 0 to `most`, which is under 2^32.
-__device__ inline uint64_t up_to(uint64_t most, uint64_t bits)
-{
-    return (bits >> 32) * (most + 1) >> 32;
 }

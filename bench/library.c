@@ -1,11 +1,13 @@
 #include "library.h"
 
+#include "peer.h"
 #include <time.h>
 
 struct job {
     struct problem p;
     cudaprims_options options;
     cudaprims_accumulator *accumulator;
+    uint32_t *positions; /* for BY_GATHER */
 };
 
 static cudaprims_handle *handle;
@@ -13,6 +15,21 @@ static cudaprims_handle *handle;
 bool library_used(void)
 {
     return handle != NULL;
+}
+
+/* What a caller could write in place of cudaprims_sort_pairs. */
+static cudaprims_status argsort_and_gather(const struct job *job)
+{
+    const struct problem *p = &job->p;
+    cudaprims_options options = job->options;
+    options.flags |= CUDAPRIMS_GLOBAL_INDICES;
+    const cudaprims_status status =
+        cudaprims_argsort(handle, p->in, p->c.type, job->positions, CUDAPRIMS_U32, p->items, &options);
+    if (status != CUDAPRIMS_OK)
+        return status;
+    peer_gather(p->out, p->in, size_of(p->c.type), job->positions, p->items);
+    peer_gather(p->values_out, p->values_in, p->c.value_size, job->positions, p->items);
+    return CUDAPRIMS_OK;
 }
 
 static cudaprims_status call_library(const struct job *job)
@@ -35,6 +52,8 @@ static cudaprims_status call_library(const struct job *job)
     case SORT:
         return cudaprims_sort(handle, in, p->out, c->type, p->items, options);
     case PAIRS:
+        if (c->flags & BY_GATHER)
+            return argsort_and_gather(job);
         return cudaprims_sort_pairs(handle, in, p->out, c->type, c->flags & IN_PLACE ? p->values_out : p->values_in,
                                     p->values_out, c->value_size, p->items, options);
     default:
@@ -131,12 +150,14 @@ static bool finish(const struct job *job)
 
 void library_measure(struct problem p, double budget_us, struct result *r)
 {
-    static struct buffer out, values_out;
+    static struct buffer out, values_out, positions;
     char name[NAME_SIZE];
     p.out =
         buffer_array(&out, p.c.flags & IN_PLACE ? p.items : problem_results(&p), problem_result_size(&p), p.c.shift);
     p.values_out = buffer_array(&values_out, p.items, p.c.value_size, p.c.shift);
-    struct job job = {p, options_of(&p), NULL};
+    struct job job = {p, options_of(&p), NULL, NULL};
+    if (p.c.flags & BY_GATHER)
+        job.positions = buffer_array(&positions, p.items, sizeof *job.positions, 0);
 
     const double us = p.c.flags & FRESH ? time_first_call(&job) : time_call(&job, budget_us);
     const bool ran = us > 0 && finish(&job) && query_workspace(&job, &r->workspace);

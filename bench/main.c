@@ -42,9 +42,12 @@ static const char help[] =
     "       giant=N\n"
     "keys:  uniform normal small few and sorted reversed narrow outliers zipf\n"
     "       lognormal clustered nearly sawtooth constant exponents\n"
+    "real:  morton tiles rmat timestamps words prices text fields mostly\n"
+    "       logistic sparse masked spikes\n"
+    "crafted: nested groups repeats\n"
     "sizes: n=2^26 value=4 shift=0 skip_low=0 skip_high=0\n"
     "flags: exclusive descending global one_based exact in_place hint offsets64\n"
-    "       fresh";
+    "       fresh vs_radix by_gather";
 
 static struct results *chosen, *known, *earlier; /* from the arguments, --peers and --report */
 
@@ -180,7 +183,7 @@ static void list(void)
     for (size_t i = 0; i < chosen->count; i++)
         puts(case_name(&chosen->rows[i].c, name));
     for (const struct target *t = targets; t->suite && !chosen->count; t++)
-        printf("%-12s %s: %s\n", t->suite, t->label, t->pattern);
+        printf("%-15s %s: %s\n", t->suite, t->label, t->pattern);
 }
 
 /* Keeps the earlier results that are among the chosen cases, or all if `all`. */

@@ -43,6 +43,8 @@ void peer_write_ordinals(const struct problem *p, void *ordinals);
 void peer_write_positions(const struct problem *p, void *positions, size_t size);
 void peer_pack(const struct route *route);
 void peer_unpack_and_gather(const struct route *route);
+/* out[i] = in[positions[i]], for `count` items of `size` bytes. */
+void peer_gather(void *out, const void *in, size_t size, const uint32_t *positions, size_t count);
 
 #ifdef __cplusplus
 }

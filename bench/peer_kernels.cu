@@ -43,21 +43,32 @@ void unpack(const route &route)
     });
 }
 
-void gather(const problem &p, const uint32_t *positions)
+template <class Unit> void gather_units(void *out, const void *in, size_t size, const uint32_t *positions, size_t count)
 {
-    const unsigned unit = p.c.value_size % 8 ? p.c.value_size & -p.c.value_size : 8, parts = p.c.value_size / unit;
-    for_each(p.items * parts, [=] __device__(size_t i) {
-        const size_t from = size_t(positions[i / parts]) * parts + i % parts;
-        store_bits(p.values_out, unit, i, load_bits(p.values_in, unit, from));
+    const size_t parts = size / sizeof(Unit);
+    for_each(count * parts, [=] __device__(size_t i) {
+        static_cast<Unit *>(out)[i] = static_cast<const Unit *>(in)[positions[i / parts] * parts + i % parts];
     });
 }
 
 } // namespace
 
+// A thread moves the widest unit that divides the size, so that neighbouring threads read one item together.
+void peer_gather(void *out, const void *in, size_t size, const uint32_t *positions, size_t count)
+{
+    const auto gather = size % 16 == 0  ? gather_units<uint4>
+                        : size % 8 == 0 ? gather_units<uint64_t>
+                        : size % 4 == 0 ? gather_units<uint32_t>
+                        : size % 2 == 0 ? gather_units<uint16_t>
+                                        : gather_units<uint8_t>;
+    gather(out, in, size, positions, count);
+}
+
 void peer_unpack_and_gather(const route *route)
 {
-    if (route->packed_size && route->view.c.call != ARGSORT)
+    const problem &p = route->view;
+    if (route->packed_size && p.c.call != ARGSORT)
         unpack(*route);
     if (route->sorted_position)
-        gather(route->view, route->sorted_position);
+        peer_gather(p.values_out, p.values_in, p.c.value_size, route->sorted_position, p.items);
 }

@@ -75,6 +75,8 @@ struct peer_time peer_measure_sort(const struct problem *p, double budget_us)
     const size_t segments = p->segments.count, longest = p->segments.longest;
     if (segments == 1) {
         peer_try(route, "radix", sorts->radix, budget_us, &best);
+        if (p->c.flags & VS_RADIX)
+            return best;
         peer_try(route, "merge", sorts->merge, budget_us, &best);
     }
 

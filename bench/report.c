@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LEAST_CELLS = 3 }; /* that make a row of a table by shape */
+enum { LEAST_CELLS = 3 }; /* that make a row of a table by shape or by count */
 
 static const char *const problem_words[] = {[WAITING] = "", [RIGHT] = "-", [WRONG] = "WRONG", [FAILED] = "FAILED"};
 
@@ -39,18 +39,18 @@ static void print_cell(const struct results *results, const struct result *r)
     }
 }
 
-static void print_grid_header(const char *const *shapes, bool sorts)
+static void print_grid_header(const char *const *headings, bool sorts)
 {
     printf("\n| %s |", sorts ? "G keys/s, times the best peer (! behind CUB)" : "us, of the limit, times CUB");
-    for (const char *const *shape = shapes; *shape; shape++)
-        printf(" %s |", strncmp(*shape, "mean=", 5) ? *shape : *shape + 5);
+    for (const char *const *heading = headings; *heading; heading++)
+        printf(" %s |", strncmp(*heading, "mean=", 5) ? *heading : *heading + 5);
     printf(" mean |\n|---|---|");
-    for (const char *const *shape = shapes; *shape; shape++)
+    for (const char *const *heading = headings; *heading; heading++)
         printf("---|");
     printf("\n");
 }
 
-static void print_grid(const struct results *results, const char *const *shapes, bool sorts, bool *shown)
+static void print_grid(const struct results *results, const char *const *headings, bool sorts, bool *shown)
 {
     bool started = false;
     for (size_t i = 0; i < results->count; i++) {
@@ -59,19 +59,19 @@ static void print_grid(const struct results *results, const char *const *shapes,
             continue;
         const struct result *cells[MOST_COLUMNS];
         int columns = 0, unshown = 0, scored = 0;
-        for (; shapes[columns]; columns++) {
-            cells[columns] = find_measured(results, case_with(*c, shapes[columns]));
+        for (; headings[columns]; columns++) {
+            cells[columns] = find_measured(results, case_with(*c, headings[columns]));
             unshown += cells[columns] && !shown[cells[columns] - results->rows];
         }
         if (unshown < LEAST_CELLS)
             continue;
         if (!started)
-            print_grid_header(shapes, sorts);
+            print_grid_header(headings, sorts);
         started = true;
 
         char name[NAME_SIZE];
         double log_sum = 0;
-        printf("| %s | ", case_row_name(c, name));
+        printf("| %s | ", case_row_name(c, !strncmp(headings[0], "n=", 2), name));
         for (int column = 0; column < columns; column++) {
             const struct result *r = cells[column];
             const double score = r ? score_of(results, r, sorts ? VS_BEST : OF_LIMIT, NULL) : 0;
@@ -115,8 +115,8 @@ void report_cases(const struct results *results, bool plain)
     for (size_t i = 0; i < results->count; i++)
         shown[i] = results->rows[i].drawn || results->rows[i].outcome == WAITING;
     for (int sorts = 1; sorts >= 0 && !plain; sorts--)
-        for (int list = 0; list < SHAPE_LISTS; list++)
-            print_grid(results, shape_lists[list], sorts, shown);
+        for (int list = 0; list < COLUMN_LISTS; list++)
+            print_grid(results, column_lists[list], sorts, shown);
     for (size_t i = 0, listed = 0; i < results->count; i++) {
         if (shown[i])
             continue;

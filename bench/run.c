@@ -40,7 +40,7 @@ static void measure_peer(const struct problem *p, const struct settings *setting
     struct peer_time best = {0};
     if (known && known->cub_us > 0)
         best = (struct peer_time){known->cub_us, known->cub_route};
-    else if (settings->peers && !(r->c.flags & FRESH))
+    else if (settings->peers && !(r->c.flags & (FRESH | BY_GATHER)))
         best = (case_sorts(&r->c) ? peer_measure_sort : peer_measure_fold)(p, settings->budget_us);
     r->cub_us = best.us;
     snprintf(r->cub_route, sizeof r->cub_route, "%s", best.route ? best.route : "");

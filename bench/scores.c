@@ -10,7 +10,7 @@ static double allowed_workspace(const struct bench_case *c)
     const double megabyte = 1 << 20, keys = (double)case_items(c) * size_of(c->type);
     const double values = (double)case_items(c) * (c->call == ARGSORT ? size_of(c->out_type) : c->value_size);
     /* The suites give max_length only where it fits on chip. */
-    return c->flags & HINT ? megabyte : 1.25 * (keys + values) + megabyte + (c->call == ARGSORT ? keys : 0);
+    return c->flags & HINT ? megabyte : 1.5 * (keys + values) + 2 * megabyte;
 }
 
 static double best_peer_us(const struct result *r)

@@ -15,8 +15,22 @@
     "i16/n=2^29,u16/n=2^29,f16/n=2^29,bf16/n=2^29,i32/n=2^28,u32/n=2^28,f32/n=2^28,i64/n=2^27,u64/n=2^27,f64/n=2^27"
 #define GB_TYPES "{" GB_8_BITS "," GB_WIDER "}"
 
+/* No braces are nested in these, since a case that is visited twice would count twice in a mean. */
+#define FORMS "{sort,pairs,argsort}"
+#define SMOOTH "{u32/uniform,f32/normal,u64/uniform,f64/normal}"
+#define COMMON_KINDS                                                                                            \
+    "u32/morton/skip_high=2,u64/morton/skip_high=1,u64/tiles/skip_high=19,u64/rmat/skip_high=8,u64/timestamps," \
+    "u32/words,u32/words/skip_high=12,u16/words,f32/prices,u32/and"
+#define FURTHER_KINDS \
+    "u8/words,u64/text,u64/fields,u32/mostly,u64/clustered,f64/logistic,i64/sparse,f32/masked,f64/spikes"
+#define REAL "{" COMMON_KINDS "," FURTHER_KINDS "}"
+#define CRAFTED "{sort,pairs}/{u32,u64}/{nested,groups,repeats,exponents}"
+#define SIZES "vs_radix/n={31e4,2.1e6,11e6,70e6,4e8}"
+#define ON_CHIP "{mean=64,mean=1024,rows=4096,rows=8192}"
+#define WIDE "pairs/{,in_place}/"
+
 const struct target targets[] = {
-    {"uniform", "sort grid, uniform", KINDS "/uniform/" GRID, VS_BEST, 2, 0, NULL},
+    {"uniform", "sort grid, uniform", KINDS "/uniform/" GRID, VS_BEST, 3.2, 1.7, NULL},
     {"uniform", "sort grid, uniform", KINDS "/uniform/" GRID, VS_CUB, 2, 1, NULL},
     {"keys", "sort grid, normal", "{sort/f32,pairs/f32,pairs/f64}/normal/" GRID, VS_BEST, 1.5, 0, NULL},
     {"keys", "sort grid, small", KINDS "/small/" GRID, VS_BEST, 1.5, 0, NULL},
@@ -35,6 +49,30 @@ const struct target targets[] = {
      0, 1, NULL},
     {"single", "one segment, 32 bits", "{sort,pairs}/u32", VS_CUB, 0, 1.2, NULL},
     {"single", "one segment, 64 bits", "{sort,pairs}/u64", VS_CUB, 0, 2, NULL},
+    {"one-array", "one array, uniform and normal", FORMS "/" SMOOTH "/" SIZES, VS_CUB, 2.2, 1.4, NULL},
+    {"one-array", "one array, real keys", "pairs/" REAL "/" SIZES, VS_CUB, 1.8, 1, NULL},
+    {"one-array", "one array, ten common kinds", "pairs/{" COMMON_KINDS "}/" SIZES, VS_CUB, 1.8, 1, NULL},
+    {"one-array", "30,000 uniform and normal", FORMS "/" SMOOTH "/vs_radix/n=3e4", VS_CUB, 0, 1, NULL},
+    {"one-array", "30,000 real keys", "pairs/" REAL "/vs_radix/n=3e4", VS_CUB, 0, 1, NULL},
+    {"one-array-forms", "real keys, sort and argsort", "{sort,argsort}/" REAL "/" SIZES, VS_CUB, 1.8, 1, NULL},
+    {"ten-thousand", "10^4 uniform and normal", FORMS "/" SMOOTH "/vs_radix/n=1e4", VS_CUB, 0, 1, NULL},
+    {"ten-thousand", "10^4 real keys", "pairs/" REAL "/vs_radix/n=1e4", VS_CUB, 0, 1, NULL},
+    /* Pairs with 64-bit keys, and CUB's copies of them, would not fit in 80 GB. */
+    {"billion", "10^9 keys",
+     "{sort/u32,sort/f32/normal,sort/u64,pairs/u32,pairs/morton/skip_high=2,pairs/words}/vs_radix/n=1e9", VS_CUB, 0, 1,
+     NULL},
+    {"on-chip", "on chip, real keys", "pairs/" REAL "/" ON_CHIP, VS_TWIN, 1 / 1.6, 1 / 2.5, "uniform"},
+    {"on-chip", "on chip, 64-bit keys alone", "sort/{f64/logistic,i64/sparse}/rows=4096", VS_TWIN, 0, 1 / 2.5,
+     "i64/uniform"},
+    {"on-chip", "on chip, zeros of both signs", "sort/f32/masked/rows=8192/n=2^24", VS_TWIN, 0, 1 / 2.5, "uniform"},
+    {"crafted", "crafted, one array", CRAFTED "/vs_radix/n={31e4,2.1e6,11e6,70e6}", VS_TWIN, 0, 1 / 4.0, "uniform"},
+    {"crafted", "crafted, segments", CRAFTED "/{mean=1024,rows=4096,rows=8192,mean=2^20}/n=2^24", VS_TWIN, 0, 1 / 4.0,
+     "uniform"},
+    {"crafted", "5,000 tight clusters", "sort/f64/spikes/vs_radix/n=2^24", VS_TWIN, 0, 1 / 4.0, "i64/uniform"},
+    {"wide-values", "values of 12 to 256 bytes", WIDE "value={12,16,32,64,256}/n={3e4,31e4,11e6}", VS_TWIN, 0, 1,
+     "by_gather"},
+    {"wide-values", "values of 4 KB and 1 MB", WIDE "{value=4096/n=8000,value=2^20/n=1000}", VS_TWIN, 0, 1,
+     "by_gather"},
     {"variants", "argsort", "argsort/{u32,u64}/" SOME, VS_TWIN, 0, 1, "pairs"},
     {"variants", "8- and 16-bit keys", "{sort,pairs}/{u8,u16}/" SOME, VS_TWIN, 0, 1, "u32"},
     {"variants", "skipped bits", "pairs/{skip_low=16,skip_high=12}/" SOME, VS_TWIN, 0, 1, "skip_low=0/skip_high=0"},
@@ -73,11 +111,13 @@ const struct target targets[] = {
     {"startup", "create and first call", "{scan,reduce,pairs/mean=1000}/n=2^20/fresh", HEADSTART, 0, 1, NULL},
     {0}};
 
-const char *const shape_lists[SHAPE_LISTS][MOST_COLUMNS + 1] = {
+const char *const column_lists[COLUMN_LISTS][MOST_COLUMNS + 1] = {
     {"mean=4", "mean=16", "mean=64", "mean=256", "mean=1024", "mean=4096", "mean=32768", "mean=2^20", "power", "one"},
     {"mean=7", "mean=45", "mean=100", "mean=700", "mean=10000", "mean=200000", "rows=32", "rows=128", "rows=1000",
      "rows=50000"},
-    {"skewed=64", "skewed=4096", "bimodal=100", "empty=8", "gaps=8", "giant=16", "equal=1", "equal=2048"}};
+    {"skewed=64", "skewed=4096", "bimodal=100", "empty=8", "gaps=8", "giant=16", "equal=1", "equal=2048"},
+    {"mean=64", "mean=1024", "rows=4096", "rows=8192"},
+    {"n=1e4", "n=3e4", "n=31e4", "n=2.1e6", "n=11e6", "n=70e6", "n=4e8", "n=1e9"}};
 
 struct bench_case case_with(struct bench_case c, const char *words)
 {
@@ -88,7 +128,7 @@ struct bench_case case_with(struct bench_case c, const char *words)
 
 double recorded_peer_us(const struct bench_case *c)
 {
-    /* G keys/s at each of shape_lists[0], on an H100 80GB HBM3 with uniform keys: the best of CUB 3.0.1, CUB 3.6-dev,
+    /* G keys/s at each of column_lists[0], on an H100 80GB HBM3 with uniform keys: the best of CUB 3.0.1, CUB 3.6-dev,
      * bb_segsort (which is not stable) and moderngpu. Other keys are held to the same figures. */
     static const struct {
         const char *kind;
@@ -102,7 +142,7 @@ double recorded_peer_us(const struct bench_case *c)
     for (size_t row = 0; row < sizeof rows / sizeof *rows; row++)
         for (int column = 0; column < MOST_COLUMNS; column++) {
             const struct bench_case cell =
-                case_with(case_with((struct bench_case){0}, rows[row].kind), shape_lists[0][column]);
+                case_with(case_with((struct bench_case){0}, rows[row].kind), column_lists[0][column]);
             if (!memcmp(&cell, &plain, sizeof cell))
                 return c->count / (1000 * rows[row].speeds[column]);
         }

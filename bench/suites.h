@@ -23,9 +23,9 @@ struct target {
 
 extern const struct target targets[]; /* up to one with no suite */
 
-/* Shapes that are shown side by side, each list up to a NULL. */
-enum { SHAPE_LISTS = 3, MOST_COLUMNS = 10 };
-extern const char *const shape_lists[SHAPE_LISTS][MOST_COLUMNS + 1];
+/* Shapes or counts that are shown side by side, each list up to a NULL. */
+enum { COLUMN_LISTS = 5, MOST_COLUMNS = 10 };
+extern const char *const column_lists[COLUMN_LISTS][MOST_COLUMNS + 1];
 
 /* The time of the best of CUB, bb_segsort and moderngpu on an H100, for a cell of the sort grid; else 0. */
 double recorded_peer_us(const struct bench_case *c);
