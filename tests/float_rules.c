@@ -14,8 +14,7 @@ static bool is_promised(void)
         test_skip("the GPU's kernels do not keep these rules yet");
         return false;
     }
-    test_skip("the host does not keep these rules yet");
-    return false;
+    return true;
 }
 
 /* Inputs that once gave wrong results. */

@@ -1,7 +1,8 @@
-/* Scan, reduce and argreduce, cut into tiles that depend on the job alone, so that any number of threads gives the
- * same bits. Segments are cut only at multiples of a tile's length from their start. So a tile is either one piece of
- * a segment that goes on (an open tile), or it runs to the end of a segment and through whole ones after it. An open
- * tile posts its own reduction, and whoever needs a carry combines those posts from left to right. */
+/* Scan, reduce and argreduce in a single pass with look-back. The tiles depend on the job alone, so any number of
+ * threads gives the same bits. Segments are split only at multiples of a tile's length from their start. So a tile
+ * either lies within a segment that goes on (an open tile), or it runs to the end of a segment and through whole ones
+ * after it. An open tile publishes its aggregate, and whoever needs a carry combines those aggregates from left to
+ * right. */
 #include "common/partial.h"
 #include "error.h"
 #include "host/bounds.h"
@@ -14,29 +15,29 @@ enum {
     SPINS_BEFORE_YIELD = 1 << 14
 };
 
-struct post {
-    cp_wide value;
+struct tile_status {
+    struct cp_scaled aggregate;
     atomic_bool ready;
 };
 
 struct tiling {
     struct cp_fold fold;
     uint64_t tile_steps, tiles;
-    struct post *posts;
+    struct tile_status *statuses;
     atomic_bool index_overflows;
     _Alignas(64) atomic_uint_fast64_t next_tile;
 };
 
-/* Where a tile starts: after so many pieces of a segment. */
-struct cut {
-    uint64_t segment, pieces;
+/* Where a tile starts: in `segment`, after so many open tiles of it. */
+struct tile_start {
+    uint64_t segment, tiles_before;
 };
 
-/* The combination of a segment's pieces before tile `until`. */
+/* The combination of a segment's open tiles before tile `until`. */
 struct carry {
     uint64_t until;
-    cp_wide value;
-    uint64_t best_tile; /* for argreduce: the first that holds `value` */
+    struct cp_scaled total;
+    uint64_t best_tile; /* for argreduce: the first that holds `total` */
 };
 
 static uint64_t tile_steps_of(const struct cp_job *job)
@@ -48,53 +49,74 @@ size_t cp_host_fold_bytes(const struct cp_job *job)
 {
     return job->segments.max_length < tile_steps_of(job)
                ? 0
-               : (job->segments.items + job->segments.count) / tile_steps_of(job) * sizeof(struct post);
+               : (job->segments.items + job->segments.count) / tile_steps_of(job) * sizeof(struct tile_status);
 }
 
-static struct cut cut_before(const struct tiling *tiling, uint64_t tile)
+static struct tile_start start_of_tile(const struct tiling *tiling, uint64_t tile)
 {
     const struct cp_segments *segments = &tiling->fold.job->segments;
     if (tile == 0 || tile == tiling->tiles)
-        return (struct cut){tile ? segments->count : 0, 0};
+        return (struct tile_start){tile ? segments->count : 0, 0};
     const uint64_t step = tile * tiling->tile_steps;
     const uint64_t segment = cp_bounds_find(segments, step);
     const uint64_t item = cp_segments_boundary(segments, 0) + step - segment;
-    return (struct cut){segment, (item - cp_segments_boundary(segments, segment)) / tiling->tile_steps};
+    return (struct tile_start){segment, (item - cp_segments_boundary(segments, segment)) / tiling->tile_steps};
 }
 
 /* Advances the thread's last carry, or starts anew if that belongs to an earlier segment. The tiles waited for were
- * taken earlier, by threads that post before they wait. */
-static void collect_carry(const struct tiling *tiling, struct carry *carry, uint64_t tile, uint64_t pieces)
+ * taken earlier, by threads that publish before they wait. */
+static void look_back(const struct tiling *tiling, struct carry *carry, uint64_t tile, uint64_t tiles_before)
 {
     const struct cp_fold *fold = &tiling->fold;
-    if (carry->until <= tile - pieces)
-        *carry = (struct carry){tile - pieces, fold->start, tile - pieces};
+    if (carry->until <= tile - tiles_before)
+        *carry = (struct carry){tile - tiles_before, fold->start, tile - tiles_before};
     for (; carry->until < tile; carry->until++) {
-        const struct post *post = &tiling->posts[carry->until];
-        for (unsigned spins = 0; !atomic_load_explicit(&post->ready, memory_order_acquire); spins++)
+        const struct tile_status *status = &tiling->statuses[carry->until];
+        for (unsigned spins = 0; !atomic_load_explicit(&status->ready, memory_order_acquire); spins++)
             if (spins > SPINS_BEFORE_YIELD)
                 sched_yield();
-        if (fold->job->task == CP_ARGREDUCE && cp_wide_displaces(fold->op, fold->out_kind, carry->value, post->value))
+        if (fold->job->task == CP_ARGREDUCE &&
+            cp_wide_displaces(fold->op, fold->out_kind, carry->total.value, status->aggregate.value))
             carry->best_tile = carry->until;
-        carry->value = cp_wide_combine(fold->op, fold->out_kind, carry->value, post->value);
+        carry->total = cp_scaled_combine(fold->op, fold->out_kind, carry->total, status->aggregate);
     }
 }
 
-/* The result of a segment's last items, which start at `begin` in tile carry->until. */
-static cp_wide finish_segment(const struct tiling *tiling, uint64_t begin, uint64_t end, const struct carry *carry,
-                              uint64_t ahead)
+static struct cp_scaled scan_run(const struct cp_fold *fold, struct cp_run run, bool starts_segment,
+                                 struct cp_scaled carry, uint64_t ahead)
+{
+    carry = cp_run_scan(fold, run, carry, ahead);
+    /* A float sum starts from -0, but that of no items is +0. */
+    if (starts_segment && fold->job->flags & CUDAPRIMS_EXCLUSIVE && fold->start.value.u64 != fold->empty.u64)
+        cp_run_store(fold, fold->job->out, run.begin, &fold->empty, 1);
+    return carry;
+}
+
+/* The result of the segment between `bounds`, whose open tiles are in `carry`. */
+static cp_wide finish_segment(const struct tiling *tiling, const uint64_t bounds[2], uint64_t open_tiles,
+                              const struct carry *carry, uint64_t ahead)
 {
     const struct cp_fold *fold = &tiling->fold;
+    uint64_t begin = bounds[0] + open_tiles * tiling->tile_steps, count = bounds[1] - begin;
     if (fold->job->task == CP_SCAN)
-        return cp_run_scan(fold, begin, end - begin, carry->value, ahead);
-    const cp_wide value = cp_run_reduce(fold, begin, end - begin, carry->value);
+        return cp_scaled_round(scan_run(fold, cp_run_of(fold, begin, count), !open_tiles, carry->total, ahead));
+    const cp_wide value = cp_scaled_round(cp_run_reduce(fold, begin, count, carry->total));
     if (fold->job->task != CP_ARGREDUCE)
         return value;
-    if (carry->best_tile < carry->until && !cp_wide_displaces(fold->op, fold->out_kind, carry->value, value)) {
+    if (carry->best_tile < carry->until && !cp_wide_displaces(fold->op, fold->out_kind, carry->total.value, value)) {
         begin -= (carry->until - carry->best_tile) * tiling->tile_steps;
-        end = begin + tiling->tile_steps;
+        count = tiling->tile_steps;
     }
-    return (cp_wide){.u64 = cp_run_find(fold, begin, end - begin, value)};
+    return (cp_wide){.u64 = cp_run_find(fold, begin, count, value)};
+}
+
+/* The last tile of an accumulator's one segment, from item `begin`. */
+static void finish_accumulating(const struct cp_fold *fold, uint64_t begin, const struct carry *carry)
+{
+    const struct cp_job *job = fold->job;
+    const uint64_t end = job->segments.items;
+    if (end)
+        cp_partial_add(job->partial, cp_run_reduce(fold, begin, end - begin, carry->total), job->op, job->out_type);
 }
 
 static void store_indices(struct tiling *tiling, uint64_t first, const uint64_t *bounds, const cp_wide *positions,
@@ -122,16 +144,15 @@ static void store_results(struct tiling *tiling, uint64_t first, const uint64_t 
     const struct cp_job *job = tiling->fold.job;
     if (job->task == CP_ARGREDUCE)
         store_indices(tiling, first, bounds, results, count);
-    else if (job->task == CP_ACCUMULATE)
-        cp_partial_set(job->partial, cp_scaled_of(results[0]));
     else if (job->task == CP_REDUCE || job->total)
         cp_run_store(&tiling->fold, job->task == CP_REDUCE ? job->out : job->total, first, results, count);
 }
 
-static void close_tile(struct tiling *tiling, struct cut from, uint64_t last, const struct carry *carry, uint64_t ahead)
+static void close_tile(struct tiling *tiling, struct tile_start from, uint64_t last, const struct carry *carry,
+                       uint64_t ahead)
 {
     const struct cp_fold *fold = &tiling->fold;
-    const struct carry fresh = {.value = fold->start};
+    const struct carry fresh = {.total = fold->start};
     for (uint64_t first = from.segment; first < last; first += CP_BOUNDS_BATCH) {
         uint64_t bounds[CP_BOUNDS_BATCH + 1];
         cp_wide results[CP_BOUNDS_BATCH];
@@ -145,9 +166,8 @@ static void close_tile(struct tiling *tiling, struct cut from, uint64_t last, co
                 cp_run_short(fold, bounds + i, next - i, results + i);
                 continue;
             }
-            const uint64_t pieces = first + i == from.segment ? from.pieces : 0;
-            results[i] = finish_segment(tiling, bounds[i] + pieces * tiling->tile_steps, bounds[i + 1],
-                                        pieces ? carry : &fresh, ahead);
+            const uint64_t open_tiles = first + i == from.segment ? from.tiles_before : 0;
+            results[i] = finish_segment(tiling, bounds + i, open_tiles, open_tiles ? carry : &fresh, ahead);
             next++;
         }
         store_results(tiling, first, bounds, results, count);
@@ -159,26 +179,31 @@ static void fold_tiles(void *context, size_t index, unsigned thread)
     (void)index, (void)thread;
     struct tiling *tiling = context;
     const struct cp_fold *fold = &tiling->fold;
+    const bool scans = fold->job->task == CP_SCAN;
     struct carry carry = {0};
     for (uint64_t tile = tiling->next_tile++, next; tile < tiling->tiles; tile = next) {
-        const struct cut from = cut_before(tiling, tile), to = cut_before(tiling, tile + 1);
+        const struct tile_start from = start_of_tile(tiling, tile), to = start_of_tile(tiling, tile + 1);
         const bool is_open = from.segment == to.segment;
         const uint64_t begin =
-            cp_segments_boundary(&fold->job->segments, from.segment) + from.pieces * tiling->tile_steps;
+            cp_segments_boundary(&fold->job->segments, from.segment) + from.tiles_before * tiling->tile_steps;
+        const struct cp_run run = cp_run_of(fold, begin, is_open && scans ? tiling->tile_steps : 0);
         if (is_open) {
-            tiling->posts[tile].value = cp_run_reduce(fold, begin, tiling->tile_steps, fold->identity);
-            atomic_store_explicit(&tiling->posts[tile].ready, true, memory_order_release);
+            tiling->statuses[tile].aggregate =
+                scans ? cp_run_aggregate(fold, run) : cp_run_reduce(fold, begin, tiling->tile_steps, fold->neutral);
+            atomic_store_explicit(&tiling->statuses[tile].ready, true, memory_order_release);
         }
-        if (!is_open || fold->job->task == CP_SCAN)
-            collect_carry(tiling, &carry, tile, from.pieces);
+        if (!is_open || scans)
+            look_back(tiling, &carry, tile, from.tiles_before);
 
         /* Taken this early, the next tile can be read from memory while this one is written. */
         next = tiling->next_tile++;
         const uint64_t ahead = next < tiling->tiles ? (next - tile) * tiling->tile_steps : 0;
-        if (!is_open)
+        if (is_open && scans)
+            scan_run(fold, run, !from.tiles_before, carry.total, ahead);
+        else if (!is_open && fold->job->task == CP_ACCUMULATE)
+            finish_accumulating(fold, begin, &carry);
+        else if (!is_open)
             close_tile(tiling, from, to.segment, &carry, ahead);
-        else if (fold->job->task == CP_SCAN)
-            cp_run_scan(fold, begin, tiling->tile_steps, carry.value, ahead);
     }
 }
 
@@ -194,15 +219,15 @@ cudaprims_status cp_host_fold(const struct cp_host *host, const struct cp_job *j
 {
     const uint64_t steps = cp_bounds_steps(&job->segments);
     struct tiling tiling = {
-        .fold = cp_fold_of(host, job, job->op, value_type(job)), .tile_steps = tile_steps_of(job), .posts = scratch};
+        .fold = cp_fold_of(host, job, job->op, value_type(job)), .tile_steps = tile_steps_of(job), .statuses = scratch};
     tiling.tiles = cp_divide_up(steps, tiling.tile_steps);
     tiling.fold.stream = job->out != job->in && steps >= STREAM_BYTES / tiling.fold.out_size;
-    if (job->task == CP_ACCUMULATE)
-        tiling.fold.start = job->partial->wide;
-    else if (job->has_init)
-        tiling.fold.start = cp_host_init(job);
+    if (job->has_init) {
+        tiling.fold.empty = cp_host_init(job);
+        tiling.fold.start = cp_scaled_of(tiling.fold.empty);
+    }
     for (uint64_t tile = 0; scratch && tile + 1 < tiling.tiles; tile++)
-        atomic_init(&tiling.posts[tile].ready, false);
+        atomic_init(&tiling.statuses[tile].ready, false);
 
     const unsigned threads = cp_host_threads(host, tiling.tiles / 2);
     cp_team_for(threads, threads, fold_tiles, &tiling);

@@ -9,6 +9,8 @@ host_vector_sources = \
 	lib/host/vector/network.c \
 	lib/host/vector/reduce.c \
 	lib/host/vector/scan.c \
+	lib/host/vector/scan.h \
+	lib/host/vector/scan_floats.c \
 	lib/host/vector/table.c
 
 noinst_LTLIBRARIES += libhost.la
@@ -26,6 +28,8 @@ libhost_la_SOURCES = $(host_vector_sources) \
 	lib/host/cpus.c \
 	lib/host/cpus.h \
 	lib/host/exact.c \
+	lib/host/float_range.c \
+	lib/host/float_range.h \
 	lib/host/fold.c \
 	lib/host/host.h \
 	lib/host/pool.c \

@@ -7,7 +7,7 @@
 
 enum {
     CP_TILE_BYTES = 128 << 10, /* of input: two tiles fit a core's second-level cache */
-    CP_STAGE_ITEMS = 1024,     /* converted at a time, within the first-level cache */
+    CP_STAGE_ITEMS = 512,      /* converted at a time, in a buffer that a small stack can hold */
     CP_SHORT_ITEMS = 64        /* a segment of no more is not worth the vector kernels; a whole granule */
 };
 
@@ -20,21 +20,42 @@ struct cp_fold {
     cudaprims_type wide_type;
     enum cp_kind in_kind, out_kind;
     size_t in_size, out_size;
-    cp_wide identity;
-    cp_wide start; /* of every segment */
+    struct cp_exponents safe; /* see float_range.h */
+    struct cp_scaled neutral;
+    struct cp_scaled start; /* of every segment: init, or the neutral value */
+    cp_wide empty;          /* the result of no items: init, or the identity */
     bool stream;
 };
 
-/* Starts from the identity, and does not stream. */
+/* Has no init, and does not stream. */
 struct cp_fold cp_fold_of(const struct cp_host *host, const struct cp_job *job, cudaprims_op op,
                           cudaprims_type out_type);
+
+static inline const char *cp_fold_input(const struct cp_fold *fold, uint64_t position)
+{
+    return (const char *)fold->job->in + position * fold->in_size;
+}
 
 /* The result of MIN, MAX or MAX_ABS on items of that range. */
 cp_wide cp_range_extreme(struct cp_range range, cudaprims_op op, enum cp_kind kind);
 
-/* These two return `carry` combined with the items. `ahead` is how many items further on the thread reads next. */
-cp_wide cp_run_reduce(const struct cp_fold *fold, uint64_t begin, uint64_t count, cp_wide carry);
-cp_wide cp_run_scan(const struct cp_fold *fold, uint64_t begin, uint64_t count, cp_wide carry, uint64_t ahead);
+/* Returns `carry` combined with the items. */
+struct cp_scaled cp_run_reduce(const struct cp_fold *fold, uint64_t begin, uint64_t count, struct cp_scaled carry);
+
+/* Items of one segment that are to be scanned. */
+struct cp_run {
+    uint64_t begin, count;
+    bool is_safe; /* see float_range.h */
+};
+
+struct cp_run cp_run_of(const struct cp_fold *fold, uint64_t begin, uint64_t count);
+
+/* What the scan of a whole tile will combine with its carry. Of a float sum, that is right to the last bit, so that the
+ * next tile starts exactly where this one ends. */
+struct cp_scaled cp_run_aggregate(const struct cp_fold *fold, struct cp_run run);
+
+/* Returns `carry` combined with the items. `ahead` is how many items further on the thread reads next. */
+struct cp_scaled cp_run_scan(const struct cp_fold *fold, struct cp_run run, struct cp_scaled carry, uint64_t ahead);
 
 /* The position of the first item that is as good as `best`, which is the best. */
 uint64_t cp_run_find(const struct cp_fold *fold, uint64_t begin, uint64_t count, cp_wide best);

@@ -11,13 +11,13 @@ enum { EXTREMES = 3, OPS = sizeof ops / sizeof *ops };
 struct summary {
     struct cp_fold folds[OPS];
     uint64_t items, tile_items;
-    cp_wide (*tiles)[OPS];
+    struct cp_scaled (*tiles)[OPS];
 };
 
 size_t cp_host_summary_bytes(const struct cp_job *job)
 {
     const uint64_t bytes = job->segments.items * cp_type_of(job->in_type).size;
-    return bytes > CP_TILE_BYTES ? (bytes / CP_TILE_BYTES + 1) * sizeof(cudaprims_summary) : 0;
+    return bytes > CP_TILE_BYTES ? (bytes / CP_TILE_BYTES + 1) * sizeof(struct cp_scaled[OPS]) : 0;
 }
 
 static void summarize_tile(void *context, size_t tile, unsigned thread)
@@ -27,19 +27,19 @@ static void summarize_tile(void *context, size_t tile, unsigned thread)
     const struct cp_fold *folds = summary->folds;
     const size_t size = folds->in_size;
     const uint64_t end = cp_min(summary->items, (tile + 1) * summary->tile_items);
-    cp_wide values[OPS];
+    struct cp_scaled values[OPS];
     for (unsigned i = 0; i < OPS; i++)
-        values[i] = folds[i].identity;
+        values[i] = folds[i].neutral;
     for (uint64_t begin = tile * summary->tile_items, count; begin < end; begin += count) {
         count = cp_min(BLOCK_BYTES / size, end - begin);
         unsigned i = 0;
         if (count >= cp_granule(size)) {
             count &= -cp_granule(size);
             const struct cp_range range =
-                folds->kernels->range((const char *)folds->job->in + begin * size, folds->job->in_type, count);
+                folds->kernels->range(cp_fold_input(folds, begin), folds->job->in_type, count);
             for (; i < EXTREMES; i++)
-                values[i] = cp_wide_combine(ops[i], folds[i].out_kind, values[i],
-                                            cp_range_extreme(range, ops[i], folds->in_kind));
+                values[i].value = cp_wide_combine(ops[i], folds[i].out_kind, values[i].value,
+                                                  cp_range_extreme(range, ops[i], folds->in_kind));
         }
         for (; i < OPS; i++)
             values[i] = cp_run_reduce(&folds[i], begin, count, values[i]);
@@ -50,7 +50,7 @@ static void summarize_tile(void *context, size_t tile, unsigned thread)
 void cp_host_summarize(const struct cp_host *host, const struct cp_job *job, void *scratch)
 {
     const struct cp_type type = cp_type_of(job->in_type);
-    cp_wide only_tile[1][OPS];
+    struct cp_scaled only_tile[1][OPS];
     struct summary summary = {.items = cp_segments_boundary(&job->segments, 1),
                               .tile_items = CP_TILE_BYTES / cp_max(1, type.size),
                               .tiles = scratch ? scratch : only_tile};
@@ -64,9 +64,11 @@ void cp_host_summarize(const struct cp_host *host, const struct cp_job *job, voi
 
     cp_wide values[OPS];
     for (unsigned i = 0; i < OPS; i++) {
-        values[i] = summary.folds[i].identity;
+        const struct cp_fold *fold = &summary.folds[i];
+        struct cp_scaled total = fold->neutral;
         for (size_t tile = 0; tile < tiles; tile++)
-            values[i] = cp_wide_combine(ops[i], summary.folds[i].out_kind, values[i], summary.tiles[tile][i]);
+            total = cp_scaled_combine(ops[i], fold->out_kind, total, summary.tiles[tile][i]);
+        values[i] = tiles ? cp_scaled_round(total) : fold->empty;
     }
     memcpy(job->out, values, sizeof values);
 }

@@ -3,7 +3,7 @@
 #ifndef CP_HOST_KERNELS_H
 #define CP_HOST_KERNELS_H
 
-#include "common/operations.h"
+#include "common/scaled.h"
 #include <stdbool.h>
 
 /* For a function whose callers pass constants, so that each gets a loop of its own. */
@@ -15,7 +15,17 @@
 
 enum { CP_LINE_BYTES = 64, CP_NETWORK_LEAST = 64, CP_HEAD_SHIFT = 26 };
 
-/* `range`, `sum`, `product` and `scan` take a multiple of this many items. */
+/* The kernels for float products take factors whose exponents are within this limit either way, or that are zero,
+ * infinite or NaN. So many of them multiply within the range of a double. */
+enum { CP_FACTOR_EXPONENT = 60, CP_SAFE_FACTORS = 16 };
+
+/* Whether a float sum adds a few items at a time as F32, before it goes on in F64. */
+static inline bool cp_adds_as_singles(size_t in_size, size_t out_size)
+{
+    return in_size == 2 && out_size < 8;
+}
+
+/* The kernels that scan or reduce take a multiple of this many items. */
 static inline size_t cp_granule(size_t item_size)
 {
     return item_size < 4 ? CP_LINE_BYTES / item_size : 16;
@@ -25,12 +35,17 @@ struct cp_range {
     cp_wide least, greatest; /* both NaN if any item is */
 };
 
+/* Magnitudes above 2^least and below 2^beyond. The type must have these exponents. A `least` of 0 sets no limit. */
+struct cp_exponents {
+    int least, beyond;
+};
+
 struct cp_scan_pass {
     void *out; /* may be `in` */
     const void *in;
     size_t count;
     cudaprims_type type;    /* not F16 or BF16 */
-    cudaprims_type in_type; /* `type`, or for a SUM a narrower one */
+    cudaprims_type in_type; /* `type`, or a narrower one in a SUM or a product of floats */
     enum cp_map map;        /* applied only in a SUM of floats */
     cudaprims_op combine;
     bool exclusive;
@@ -49,9 +64,16 @@ struct cp_scan_pass {
     /* Is right in a result of `out_size` bytes. */                                                                    \
     X(cp_wide, sum, (const void *in, cudaprims_type type, enum cp_map map, size_t out_size, size_t count))             \
     /* Integers wrap in their own width. */                                                                            \
-    X(cp_wide, product, (const void *in, cudaprims_type type, size_t count))                                           \
-    /* Returns the next carry. */                                                                                      \
+    X(struct cp_scaled, product, (const void *in, cudaprims_type type, size_t count))                                  \
+    /* Whether all floats lie within the limits, but for zeros, infinities and NaNs. Takes any count. */               \
+    X(bool, within, (const void *in, cudaprims_type type, size_t count, struct cp_exponents limits))                   \
+    /* Scans return the next carry. This one is for all but sums and products of floats. */                            \
     X(cp_wide, scan, (const struct cp_scan_pass *pass, cp_wide carry))                                                 \
+    X(struct cp_scaled, scan_float_product, (const struct cp_scan_pass *pass, struct cp_scaled carry))                 \
+    /* Each result is base + (carry + items). */                                                                       \
+    X(double, scan_float_sum, (const struct cp_scan_pass *pass, double base, double carry))                            \
+    /* The carry that scan_float_sum would reach from -0, bit for bit. */                                              \
+    X(double, float_scan_total, (const void *in, cudaprims_type type, enum cp_map map, size_t out_size, size_t count)) \
     /* Ordinals are 64 bits wide for 8-byte keys, else 32. */                                                          \
     X(void, ordinals,                                                                                                  \
       (void *ordinals, const void *keys, size_t key_size, const struct cudaprims_key_order *order, size_t count))      \

@@ -38,15 +38,20 @@ typedef vu64 vector; /* lanes of any size */
 typedef VECTOR_OF(double, 32) quad;
 typedef VECTOR_OF(int64_t, 32) quad_bits;
 typedef VECTOR_OF(float, 16) quad_f32;
+typedef VECTOR_OF(int32_t, 16) quad_f32_bits;
 typedef VECTOR_OF(float, 32) octet;
 typedef VECTOR_OF(int32_t, 32) octet_bits;
 
 /* The vector of `type` at any address. */
 #define UNALIGNED(type, address) (((struct __attribute__((packed, may_alias)) { type value; } *)(address))->value)
 
+/* SHUFFLE takes lanes of `a` and `b` by constant numbers. `numbers` is the type of as many integers of a lane's size.
+ */
 #ifdef __clang__
 #define PERMUTE(lanes, sources) __builtin_shufflevector(lanes, sources)
+#define SHUFFLE(numbers, a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
 #else
+#define SHUFFLE(numbers, a, b, ...) __builtin_shuffle(a, b, (numbers){__VA_ARGS__})
 #define PERMUTE(lanes, sources) __builtin_shuffle(lanes, sources)
 #endif
 
@@ -78,6 +83,14 @@ enum { LINE_VECTORS = CP_LINE_BYTES / VECTOR_BYTES };
 CP_SPECIALISED vector load(const void *address)
 {
     return UNALIGNED(vector, address);
+}
+
+/* The processor's own prefetcher stops at each page's end. The second-level cache can wait for more lines at once
+ * than the first. */
+CP_SPECIALISED void read_ahead(const char *address)
+{
+    enum { PREFETCH_BYTES = 8192 };
+    __builtin_prefetch((const void *)((uintptr_t)address + PREFETCH_BYTES), 0, 2);
 }
 
 CP_SPECIALISED uint64_t lane_mask(unsigned size)
@@ -155,10 +168,19 @@ CP_SPECIALISED quad widen_singles(quad_f32 singles)
 #endif
 }
 
+CP_SPECIALISED quad_f32 half_of_octet(octet singles, bool upper)
+{
+#ifdef CP_HOST_AVX2
+    return upper ? _mm256_extractf128_ps(singles, 1) : _mm256_castps256_ps128(singles);
+#else
+    const unsigned first = upper ? 4 : 0;
+    return (quad_f32){singles[first], singles[first + 1], singles[first + 2], singles[first + 3]};
+#endif
+}
+
 CP_SPECIALISED quad widen_half_of(octet singles, bool upper)
 {
-    return widen_singles(upper ? __builtin_shufflevector(singles, singles, 4, 5, 6, 7)
-                               : __builtin_shufflevector(singles, singles, 0, 1, 2, 3));
+    return widen_singles(half_of_octet(singles, upper));
 }
 
 /* The four items from 4 * `number` on. */

@@ -1,17 +1,7 @@
 /* Reductions of one run of items. */
 #include "host/vector/lanes.h"
 
-enum {
-    PREFETCH_BYTES = 8192,
-    SUM_BLOCK_BYTES = 128 * VECTOR_BYTES /* as many pairs of bytes as a 16-bit lane can add up */
-};
-
-/* The processor's own prefetcher stops at each page's end. The second-level cache can wait for more lines at once
- * than the first. */
-CP_SPECIALISED void read_ahead(const char *address)
-{
-    __builtin_prefetch((const void *)((uintptr_t)address + PREFETCH_BYTES), 0, 2);
-}
+enum { SUM_BLOCK_BYTES = 128 * VECTOR_BYTES }; /* as many pairs of bytes as a 16-bit lane can add up */
 
 /* Leaves the combination of all lanes in every lane, and returns it. */
 CP_SPECIALISED uint64_t across_lanes(cudaprims_op combine, unsigned size, bool is_signed, vector lanes)
@@ -150,23 +140,60 @@ CP_SPECIALISED uint64_t fold_integers(const char *in, cudaprims_op combine, unsi
     return across_lanes(combine, size, false, result);
 }
 
-CP_SPECIALISED double fold_floats(const char *in, cudaprims_type type, unsigned size, cudaprims_op combine,
-                                  enum cp_map map, size_t count)
+/* Combines 16 more items with as many independent chains. */
+CP_SPECIALISED void extend_chains(quad chains[4], const char *in, cudaprims_type type, cudaprims_op combine,
+                                  enum cp_map map)
 {
-    const double neutral = combine == CUDAPRIMS_SUM ? -0.0 : 1.0;
-    const quad start = {neutral, neutral, neutral, neutral};
-    quad chains[4] = {start, start, start, start};
-    for (const char *end = in + count * size; in < end; in += 16 * size) {
-        read_ahead(in);
-        if (size == 8)
-            read_ahead(in + 64);
+    read_ahead(in);
+    if (type == CUDAPRIMS_F64)
+        read_ahead(in + CP_LINE_BYTES);
 #pragma GCC unroll 4
-        for (unsigned i = 0; i < 4; i++)
-            chains[i] = combine_quads(combine, chains[i], map_quad(map, load_quad(in, i, type)));
-    }
+    for (unsigned i = 0; i < 4; i++)
+        chains[i] = combine_quads(combine, chains[i], map_quad(map, load_quad(in, i, type)));
+}
+
+CP_SPECIALISED double join_chains(const quad chains[4], cudaprims_op combine)
+{
     const quad all = combine_quads(combine, combine_quads(combine, chains[0], chains[1]),
                                    combine_quads(combine, chains[2], chains[3]));
     return combine == CUDAPRIMS_SUM ? (all[0] + all[2]) + (all[1] + all[3]) : (all[0] * all[2]) * (all[1] * all[3]);
+}
+
+CP_SPECIALISED double sum_floats(const char *in, cudaprims_type type, unsigned size, enum cp_map map, size_t count)
+{
+    const quad start = {-0.0, -0.0, -0.0, -0.0};
+    quad chains[4] = {start, start, start, start};
+    for (const char *end = in + count * size; in < end; in += 16 * size)
+        extend_chains(chains, in, type, CUDAPRIMS_SUM, map);
+    return join_chains(chains, CUDAPRIMS_SUM);
+}
+
+/* As cp_scaled_split(), for lanes that are not subnormal. Adds their exponents to `*exponents`. */
+CP_SPECIALISED quad split_quad(quad lanes, quad_bits *exponents)
+{
+    typedef VECTOR_OF(uint64_t, 32) words;
+    const words biased = (words)lanes << 1 >> 53;
+    const words is_special = ((biased - 1) | (2046 - biased)) >> 63;
+    const words exponent = (biased - 1023) & (is_special - 1);
+    *exponents += (quad_bits)exponent;
+    return (quad)((words)lanes - (exponent << 52));
+}
+
+/* Moves the chains' exponents aside before they can leave the range of a double. */
+CP_SPECIALISED struct cp_scaled multiply_floats(const char *in, cudaprims_type type, unsigned size, size_t count)
+{
+    const quad start = {1, 1, 1, 1};
+    quad chains[4] = {start, start, start, start};
+    quad_bits exponents = {0};
+    for (const char *end = in + count * size; in < end;) {
+        for (unsigned step = 0; step < CP_SAFE_FACTORS && in < end; step++, in += 16 * size)
+            extend_chains(chains, in, type, CUDAPRIMS_PRODUCT, CP_MAP_NONE);
+#pragma GCC unroll 4
+        for (unsigned i = 0; i < 4; i++)
+            chains[i] = split_quad(chains[i], &exponents);
+    }
+    return cp_scaled_normalise(cp_scaled_f64(join_chains(chains, CUDAPRIMS_PRODUCT),
+                                             exponents[0] + exponents[1] + exponents[2] + exponents[3]));
 }
 
 /* Adds 16-bit floats in fours as F32, and those sums as F64. */
@@ -188,10 +215,10 @@ CP_SPECIALISED double sum_halves(const char *in, cudaprims_type type, enum cp_ma
 CP_SPECIALISED cp_wide sum_of(const char *in, cudaprims_type type, unsigned size, enum cp_kind kind, enum cp_map map,
                               size_t out_size, size_t count)
 {
-    if (kind == CP_FLOAT && size == 2 && out_size < 8)
+    if (kind == CP_FLOAT && cp_adds_as_singles(size, out_size))
         return (cp_wide){.f64 = sum_halves(in, type, map, count)};
     if (kind == CP_FLOAT)
-        return (cp_wide){.f64 = fold_floats(in, type, size, CUDAPRIMS_SUM, map, count)};
+        return (cp_wide){.f64 = sum_floats(in, type, size, map, count)};
     if (map == CP_MAP_NONE && (size == 8 || out_size == size))
         return (cp_wide){.u64 = fold_integers(in, CUDAPRIMS_SUM, size, count)};
     return (cp_wide){.u64 = sum_integers(in, size, kind == CP_SIGNED, map, count)};
@@ -212,19 +239,55 @@ cp_wide CP_VECTOR(sum)(const void *in, cudaprims_type type, enum cp_map map, siz
     __builtin_unreachable();
 }
 
-cp_wide CP_VECTOR(product)(const void *in, cudaprims_type type, size_t count)
+struct cp_scaled CP_VECTOR(product)(const void *in, cudaprims_type type, size_t count)
 {
-#define FLOAT_PRODUCT(name, size) \
-    if (type == CUDAPRIMS_##name) \
-        return (cp_wide){.f64 = fold_floats(in, CUDAPRIMS_##name, size, CUDAPRIMS_PRODUCT, CP_MAP_NONE, count)};
-    FLOAT_PRODUCT(F16, 2)
-    FLOAT_PRODUCT(BF16, 2)
-    FLOAT_PRODUCT(F32, 4)
-    FLOAT_PRODUCT(F64, 8)
-    const unsigned size = cp_type_of(type).size;
-    if (size <= 2)
-        return (cp_wide){.u64 = size == 1 ? fold_integers(in, CUDAPRIMS_PRODUCT, 1, count)
-                                          : fold_integers(in, CUDAPRIMS_PRODUCT, 2, count)};
-    return (cp_wide){.u64 = size == 4 ? fold_integers(in, CUDAPRIMS_PRODUCT, 4, count)
-                                      : fold_integers(in, CUDAPRIMS_PRODUCT, 8, count)};
+#define PRODUCT_CASE(name, storage, kind, infinity)                               \
+    case CUDAPRIMS_##name:                                                        \
+        if (kind == CP_FLOAT)                                                     \
+            return multiply_floats(in, CUDAPRIMS_##name, sizeof(storage), count); \
+        return cp_scaled_of((cp_wide){.u64 = fold_integers(in, CUDAPRIMS_PRODUCT, sizeof(storage), count)});
+    switch (type) {
+        CP_TYPES(PRODUCT_CASE)
+    }
+    __builtin_unreachable();
+}
+
+/* Magnitudes are compared as integers, and doubles by their upper halves alone. One more in the exponent makes
+ * infinities and NaNs negative, and one less in the fraction makes zeros the largest, so neither counts. */
+CP_SPECIALISED void widen_limits(vector *low, vector *high, vector items, cudaprims_type type)
+{
+    const unsigned size = cp_type_of(type).size, compared = size < 4 ? size : 4;
+    const vector magnitudes = items & splat(size, lane_mask(size) >> 1);
+    const vector raised = LANEWISE(size, u, magnitudes, +, splat(size, UINT64_C(1) << cp_float_fraction_bits(type)));
+    *high = combine_lanes(CUDAPRIMS_MAX, compared, true, *high, raised);
+    *low = combine_lanes(CUDAPRIMS_MIN, compared, false, *low, LANEWISE(size, u, magnitudes, -, splat(size, 1)));
+}
+
+CP_SPECIALISED bool exponents_within(const char *in, cudaprims_type type, size_t count, bool has_least,
+                                     struct cp_exponents limits)
+{
+    const unsigned size = cp_type_of(type).size, fraction_bits = cp_float_fraction_bits(type);
+    const int bias = (int)(cp_type_of(type).infinity >> fraction_bits) / 2;
+    vector low = ~(vector){0}, high = {0};
+    size_t bytes = count * size;
+    for (; bytes >= CP_LINE_BYTES; in += CP_LINE_BYTES, bytes -= CP_LINE_BYTES) {
+        read_ahead(in);
+        EACH_VECTOR_OF_LINE (v)
+            widen_limits(&low, &high, load(in + v * VECTOR_BYTES), type);
+    }
+    for (; bytes; in += size, bytes -= size)
+        widen_limits(&low, &high, splat(size, cp_bits_load(in, size, 0)), type);
+    const vector ceiling = splat(size, (uint64_t)(limits.beyond + bias + 1) << fraction_bits);
+    const vector floor = splat(size, has_least ? (uint64_t)(limits.least + bias) << fraction_bits : 0);
+    return !any_bit(LANEWISE(size, u, high, >=, ceiling)) && !(has_least && any_bit(LANEWISE(size, u, low, <, floor)));
+}
+
+bool CP_VECTOR(within)(const void *in, cudaprims_type type, size_t count, struct cp_exponents limits)
+{
+#define WITHIN(name)                                                            \
+    (limits.least ? exponents_within(in, CUDAPRIMS_##name, count, true, limits) \
+                  : exponents_within(in, CUDAPRIMS_##name, count, false, limits))
+    if (cp_type_of(type).size == 2)
+        return type == CUDAPRIMS_F16 ? WITHIN(F16) : WITHIN(BF16);
+    return type == CUDAPRIMS_F32 ? WITHIN(F32) : WITHIN(F64);
 }
