@@ -191,7 +191,7 @@ static bool start_worker(const struct cp_pool_duty *duty)
 
 void cp_pool_request(const struct cp_pool_duty *duty, unsigned workers, unsigned most)
 {
-    const unsigned wanted = (unsigned)cp_min(pool.requested += workers, most);
+    const unsigned wanted = (unsigned)cp_min(atomic_fetch_add(&pool.requested, workers) + workers, most);
     cp_pool_wake();
     /* A limit that an earlier pool met may be gone. */
     if (!pool.workers)

@@ -85,7 +85,7 @@ static bool run_indices(struct team *team, unsigned thread)
     size_t done = 0;
     for (size_t index = team->next++; index < team->count; index = team->next++, done++)
         team->work(team->context, index, thread);
-    return done && (team->unfinished -= done) == 0;
+    return done && atomic_fetch_sub(&team->unfinished, done) == done;
 }
 
 static void join_team(struct cp_worker *worker)
