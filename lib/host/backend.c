@@ -3,7 +3,6 @@
 #include "error.h"
 #include "host/bounds.h"
 #include "host/cpus.h"
-#include <fenv.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -124,19 +123,7 @@ static cudaprims_status run(cudaprims_handle *handle, const struct cp_job *job)
     cudaprims_status status = cp_fail_fault(cp_bounds_check(host, job));
     if (!status && bytes)
         status = cp_workspace_take(handle, bytes, &scratch);
-    if (status)
-        return status;
-    if (cp_task_sorts(job->task) ||
-        (cp_type_of(job->in_type).kind != CP_FLOAT && cp_type_of(job->out_type).kind != CP_FLOAT))
-        return run_task(host, job, scratch);
-
-    /* The caller's rounding mode, flushing of subnormals and traps do not apply here, as they do not on a GPU. */
-    fenv_t callers;
-    fegetenv(&callers);
-    fesetenv(FE_DFL_ENV);
-    status = run_task(host, job, scratch);
-    fesetenv(&callers);
-    return status;
+    return status ? status : run_task(host, job, scratch);
 }
 
 static const struct cp_backend backend = {
