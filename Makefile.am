@@ -15,6 +15,8 @@ TEST_EXTENSIONS = .sh
 LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
 SH_LOG_DRIVER = $(LOG_DRIVER)
 AM_TESTS_ENVIRONMENT = export top_srcdir='$(abs_top_srcdir)' top_builddir='$(abs_top_builddir)';
+# The caller's LD_LIBRARY_PATH comes before a program's own run path, and may name an installed copy.
+AM_TESTS_ENVIRONMENT += export LD_LIBRARY_PATH='$(abs_top_builddir)/.libs'"$${LD_LIBRARY_PATH:+:$$LD_LIBRARY_PATH}";
 
 # By name, since a package build leaves its output in debian/.
 debian_files = $(addprefix debian/,changelog control copyright not-installed rules source tests \

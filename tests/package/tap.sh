@@ -2,7 +2,7 @@
 # TAP output for shell tests, which run in a scratch directory against the uninstalled libraries.
 : "${top_srcdir:?run this through make check}" "${top_builddir:?}"
 libraries=$top_builddir/.libs
-export LC_ALL=C LD_LIBRARY_PATH="$libraries${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+export LC_ALL=C
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"; echo "1..$tests"' EXIT
 cd "$scratch" || exit 1
