@@ -1,22 +1,10 @@
 #include "mpi/exchange.h"
 #include <stdlib.h>
-#if defined(OPEN_MPI) && OPEN_MPI
-#include <mpi-ext.h>
-#endif
 
 /* MPI counts in ints. The tests build with a small block too. */
 #ifndef CP_MPI_BLOCK_BYTES
 #define CP_MPI_BLOCK_BYTES (1 << 30)
 #endif
-
-bool cp_mpi_is_cuda_aware(void)
-{
-#if defined(MPIX_CUDA_AWARE_SUPPORT) || defined(MPIX_GPU_SUPPORT_CUDA)
-    return MPIX_Query_cuda_support() == 1;
-#else
-    return false;
-#endif
-}
 
 static bool allocate_parts(struct cp_parts *parts, size_t ranks)
 {

@@ -23,7 +23,4 @@ cudaprims_status cp_exchange_plan(struct cp_exchange *exchange, const struct cp_
 cudaprims_status cp_exchange_run(struct cp_exchange *exchange, const struct cp_group *group, const void *from, void *to,
                                  size_t item_size);
 
-/* Whether MPI says that it takes pointers to GPU memory. */
-bool cp_mpi_is_cuda_aware(void);
-
 #endif

@@ -1,12 +1,17 @@
 mpi_sources = \
+	lib/mpi/cuda_aware.c \
+	lib/mpi/cuda_aware.h \
 	lib/mpi/cuts.c \
 	lib/mpi/cuts.h \
 	lib/mpi/exchange.c \
 	lib/mpi/exchange.h \
 	lib/mpi/group.c \
 	lib/mpi/group.h \
+	lib/mpi/piece.h \
 	lib/mpi/reduce.c \
 	lib/mpi/scan.c \
+	lib/mpi/seam.c \
+	lib/mpi/serial.c \
 	lib/mpi/sort.c \
 	lib/mpi/tally.c \
 	lib/mpi/tally.h

@@ -1,6 +1,7 @@
 /* A sort across ranks: each sorts its piece, cuts it, sends the parts, and sorts what arrives. That is stable because
  * the parts arrive in rank order. */
 #include "common/arithmetic.h"
+#include "mpi/cuda_aware.h"
 #include "mpi/cuts.h"
 #include "mpi/exchange.h"
 #include <stdio.h>
@@ -26,6 +27,7 @@ struct sort {
 
     void *outgoing; /* on a GPU handle: page-locked, and first the sorted keys, for the search */
     void *incoming; /* page-locked, where MPI cannot take the GPU's memory */
+    bool context_is_pushed;
     void *search_scratch;
     struct cp_exchange exchange;
 };
@@ -86,8 +88,28 @@ static cudaprims_status prepare(struct sort *sort)
     CP_TRY(allocate(sort));
     CP_TRY(sort_here(sort, keys->in, keys->sorted, values->in, values->sorted, &sort->options));
     if (sort->outgoing)
-        return cudaprims_copy(sort->handle, sort->outgoing, keys->sorted, sort->count * keys->size);
-    return cudaprims_synchronize(sort->handle);
+        CP_TRY(cudaprims_copy(sort->handle, sort->outgoing, keys->sorted, sort->count * keys->size));
+    else
+        CP_TRY(cudaprims_synchronize(sort->handle));
+    /* MPI may need the context of the memory that it gets: UCX before 1.19 does. The push comes before the ranks agree,
+     * since a rank that failed in it later would have to take part in the exchange without the context. */
+    CP_TRY(cudaprims_push_context(sort->handle));
+    sort->context_is_pushed = true;
+    return CUDAPRIMS_OK;
+}
+
+/* Returns the first failure, whose reason stands. */
+static cudaprims_status pop_context(struct sort *sort, cudaprims_status status)
+{
+    if (!sort->context_is_pushed)
+        return status;
+    sort->context_is_pushed = false;
+    if (status == CUDAPRIMS_OK)
+        return cudaprims_pop_context(sort->handle);
+    char reason[CP_MESSAGE_BYTES];
+    snprintf(reason, sizeof reason, "%s", cudaprims_last_error());
+    cudaprims_pop_context(sort->handle);
+    return cudaprims_set_last_error(status, reason);
 }
 
 static cudaprims_status plan(struct sort *sort)
@@ -124,6 +146,7 @@ static cudaprims_status deliver(struct sort *sort)
     CP_TRY(send_column(sort, keys, &status));
     if (values->size)
         CP_TRY(send_column(sort, values, &status));
+    status = pop_context(sort, status);
     if (status == CUDAPRIMS_OK)
         status = sort_here(sort, keys->out, keys->out, values->out, values->out, &sort->options);
     if (status == CUDAPRIMS_OK)
@@ -171,7 +194,7 @@ cudaprims_status cudaprims_mpi_sort_pairs(cudaprims_handle *handle, const void *
                         .keys = {keys_in, keys_out, cudaprims_type_size(key_type), NULL},
                         .values = {values_in, values_out, value_size, NULL}};
     CP_TRY(cp_group_open(&sort.group, comm));
-    const cudaprims_status status = run(&sort);
+    const cudaprims_status status = pop_context(&sort, run(&sort));
     free(sort.search_scratch);
     cp_exchange_free(&sort.exchange);
     return status;

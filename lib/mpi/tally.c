@@ -25,8 +25,7 @@ static void merge(void *earlier_tallies, void *later_tallies, int *count, MPI_Da
     }
 }
 
-static cudaprims_status combine(const struct cp_group *group, const struct cp_tally *own, struct cp_tally *merged,
-                                bool all)
+static cudaprims_status combine(const struct cp_group *group, const struct cp_tally *own, struct cp_tally *merged)
 {
     MPI_Datatype type = MPI_DATATYPE_NULL;
     MPI_Op op = MPI_OP_NULL;
@@ -37,7 +36,7 @@ static cudaprims_status combine(const struct cp_group *group, const struct cp_ta
     if (code == MPI_SUCCESS)
         code = MPI_Op_create(merge, 0, &op);
     if (code == MPI_SUCCESS)
-        code = (all ? MPI_Allreduce : MPI_Exscan)(own, merged, 1, type, op, group->comm);
+        code = MPI_Allreduce(own, merged, 1, type, op, group->comm);
     if (op != MPI_OP_NULL)
         MPI_Op_free(&op);
     if (type != MPI_DATATYPE_NULL)
@@ -51,17 +50,9 @@ cudaprims_status cp_tally_all(const struct cp_group *group, const struct cp_tall
     char reason[CP_MESSAGE_BYTES] = "";
     if (own->ballot)
         snprintf(reason, sizeof reason, "%s", cudaprims_last_error());
-    CP_TRY(combine(group, own, merged, true));
+    CP_TRY(combine(group, own, merged));
     if (own->ballot)
         cudaprims_set_last_error(CUDAPRIMS_OK, reason);
     CP_TRY(cp_group_verdict(group, merged->ballot));
     return merged->unlike ? cp_mpi_refuse("op, in_type, out_type, flags or init differs between ranks") : CUDAPRIMS_OK;
-}
-
-cudaprims_status cp_tally_before(const struct cp_group *group, const struct cp_tally *own, struct cp_tally *merged)
-{
-    CP_TRY(combine(group, own, merged, false));
-    if (group->rank == 0)
-        merged->items = 0;
-    return CUDAPRIMS_OK;
 }

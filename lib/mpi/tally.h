@@ -1,4 +1,4 @@
-/* Accumulators' states, merged in rank order by MPI's own reductions. */
+/* Accumulators' states, merged in rank order by MPI's own reduction. */
 #ifndef CP_MPI_TALLY_H
 #define CP_MPI_TALLY_H
 
@@ -14,7 +14,5 @@ struct cp_tally {
 
 /* Merges every rank's tally. */
 cudaprims_status cp_tally_all(const struct cp_group *group, const struct cp_tally *own, struct cp_tally *merged);
-/* Merges those of the lower ranks. On rank 0, that has no items and no state. */
-cudaprims_status cp_tally_before(const struct cp_group *group, const struct cp_tally *own, struct cp_tally *merged);
 
 #endif

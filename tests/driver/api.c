@@ -1,16 +1,6 @@
 #include "api.h"
 #include "../support/cases.h"
-#include <dlfcn.h>
 #include <unistd.h>
-
-void *driver_symbol(const char *name)
-{
-    void *library = dlopen("libcuda.so.1", RTLD_NOW);
-    void *symbol = library ? dlsym(library, name) : NULL;
-    if (!symbol)
-        test_abort("the driver has no %s", name);
-    return symbol;
-}
 
 void driver_require(CUresult result, const char *name, const char *file, int line)
 {

@@ -3,11 +3,9 @@
 #define TESTS_DRIVER_API_H
 
 #include "../emulator/control.h"
-#include "../support/harness.h"
+#include "../support/streams.h"
 #include <cuda.h>
 #include <stdatomic.h>
-
-void *driver_symbol(const char *name);
 
 /* Calls a function of cuda.h, under the versioned name that the header gives it. */
 #define DRIVER_NAME(function) #function

@@ -2,7 +2,6 @@
 #include "../emulator/control.h"
 #include "../support/streams.h"
 #include "ranks.h"
-#include <dlfcn.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -20,6 +19,11 @@ static const struct spec calls[] = {
      .value_size = 4,
      .in_place = true,
      .values_in_place = true},
+    {.call = CUDAPRIMS_CALL_SCAN,
+     .op = CUDAPRIMS_SUM,
+     .in_type = CUDAPRIMS_F16,
+     .pattern = PATTERN_NORMAL,
+     .count = 400},
 };
 
 static void expect_untouched(struct trial *trial)
@@ -194,10 +198,13 @@ void one_ranks_failure_fails_all(cudaprims_handle *handle)
         test_skip("only the emulator fails on request");
         return;
     }
-    struct cp_emulator *emulator = dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cp_emulator");
+    struct cp_emulator *emulator = driver_symbol("cp_emulator");
     claims_cuda = false;
     for (size_t i = 0; i < LENGTH(calls); i++)
         try_failures(handle, emulator, &calls[i]);
+    claims_cuda = true;
+    try_failures(handle, emulator, &calls[2]);
+    claims_cuda = false;
     /* A sort goes on using a device that has failed, to give the items back. */
     emulator->failure_lasts = true;
     try_failures(handle, emulator, &calls[2]);

@@ -2,25 +2,26 @@
 #include "../support/reference.h"
 #include "ranks.h"
 #include <string.h>
-#if defined(OPEN_MPI) && OPEN_MPI
-#include <mpi-ext.h>
-#endif
 
 int rank, ranks;
-bool claims_cuda;
-
-#if defined(MPIX_CUDA_AWARE_SUPPORT) && !MPIX_CUDA_AWARE_SUPPORT
-int MPIX_Query_cuda_support(void)
-{
-    return claims_cuda && settings.backend == ON_EMULATOR;
-}
-#endif
 
 struct pieces even_pieces(size_t count)
 {
     struct pieces pieces = {{0}};
     for (int r = 0; r <= ranks; r++)
         pieces.bounds[r] = count * (size_t)r / (size_t)ranks;
+    return pieces;
+}
+
+struct pieces draw_pieces(struct random *random, size_t count)
+{
+    struct pieces pieces = even_pieces(count);
+    const uint64_t kind = random_below(random, 4);
+    for (int r = 1; r < ranks && kind; r++) {
+        const size_t left = count - pieces.bounds[r - 1];
+        pieces.bounds[r] =
+            pieces.bounds[r - 1] + (kind == 1 ? left * one_in(random, 3) : random_below(random, left + 1));
+    }
     return pieces;
 }
 
@@ -50,7 +51,7 @@ cudaprims_status launch_pieces(struct trial *trial, const struct pieces *pieces)
         piece_of(trial->values_out, pieces, spec->value_size), spec->value_size, count, options, MPI_COMM_WORLD);
 }
 
-static void gather(struct trial *trial, struct array *array, const struct pieces *pieces, size_t size)
+void gather_pieces(struct trial *trial, struct array *array, const struct pieces *pieces, size_t size)
 {
     for (int r = 0; r < ranks; r++) {
         const size_t begin = pieces->bounds[r] * size;
@@ -73,9 +74,9 @@ void verify_pieces(struct trial *trial, const struct pieces *pieces)
     const struct spec *spec = &trial->spec;
     trial_download(trial);
     if (spec->call != CUDAPRIMS_CALL_REDUCE)
-        gather(trial, trial->out, pieces, size_of(spec->out_type));
+        gather_pieces(trial, trial->out, pieces, size_of(spec->out_type));
     if (trial->values_out)
-        gather(trial, trial->values_out, pieces, spec->value_size);
+        gather_pieces(trial, trial->values_out, pieces, spec->value_size);
     (call_sorts(spec->call) ? reference_sort : reference_fold)(trial);
     trial_check_arrays(trial, trial_array_matches);
     if (!same_on_all_ranks(trial->digest))
@@ -105,6 +106,9 @@ int main(int argc, char **argv)
         TEST(sorts),
         TEST(init_counts_once),
         TEST(half_scans_start_unrounded),
+        TEST(mpi_works_in_the_handles_context),
+        TEST(only_a_trusted_mpi_gets_gpu_memory),
+        TEST(folds_never_wait_for_the_whole_gpu),
         TEST(long_messages),
         TEST(part_of_the_ranks),
         TEST(one_ranks_mistake_fails_all),

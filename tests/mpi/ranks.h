@@ -17,8 +17,12 @@ struct pieces {
 };
 
 struct pieces even_pieces(size_t count);
+/* Even, uneven, or mostly empty. */
+struct pieces draw_pieces(struct random *random, size_t count);
 /* The trial's call, across the ranks. */
 cudaprims_status launch_pieces(struct trial *trial, const struct pieces *pieces);
+/* Completes `got` of a downloaded array with the other ranks' pieces. */
+void gather_pieces(struct trial *trial, struct array *array, const struct pieces *pieces, size_t size);
 /* Gathers the pieces, and holds them to the reference for the whole array. */
 void verify_pieces(struct trial *trial, const struct pieces *pieces);
 bool same_on_all_ranks(uint64_t value);
@@ -31,6 +35,10 @@ void init_counts_once(cudaprims_handle *handle);
 void half_scans_start_unrounded(cudaprims_handle *handle);
 void long_messages(cudaprims_handle *handle);
 void part_of_the_ranks(cudaprims_handle *handle);
+
+void mpi_works_in_the_handles_context(cudaprims_handle *handle);
+void only_a_trusted_mpi_gets_gpu_memory(cudaprims_handle *handle);
+void folds_never_wait_for_the_whole_gpu(cudaprims_handle *handle);
 
 void one_ranks_mistake_fails_all(cudaprims_handle *handle);
 void a_refused_fetch_writes_on_no_rank(cudaprims_handle *handle);

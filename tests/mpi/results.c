@@ -3,19 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Even, uneven, or mostly empty. */
-static struct pieces draw_pieces(struct random *random, size_t count)
-{
-    struct pieces pieces = even_pieces(count);
-    const uint64_t kind = random_below(random, 4);
-    for (int r = 1; r < ranks && kind; r++) {
-        const size_t left = count - pieces.bounds[r - 1];
-        pieces.bounds[r] =
-            pieces.bounds[r - 1] + (kind == 1 ? left * one_in(random, 3) : random_below(random, left + 1));
-    }
-    return pieces;
-}
-
 static struct pieces prepare(struct test_case *one, cudaprims_call call, bool takes_init)
 {
     struct spec spec = spec_draw(&one->random, call, 0, settings.max_items);

@@ -3,17 +3,14 @@
 
 enum { STREAM_NON_BLOCKING = 1, MEMPOOL_ATTR_RELEASE_THRESHOLD = 4 };
 
-/* A function of the driver, which a GPU handle has loaded. */
-static void *driver(const char *name)
+void *driver_symbol(const char *name)
 {
     void *library = dlopen("libcuda.so.1", RTLD_NOW);
-    void *function = library ? dlsym(library, name) : NULL;
-    if (!function)
+    void *symbol = library ? dlsym(library, name) : NULL;
+    if (!symbol)
         test_abort("the driver has no %s", name);
-    return function;
+    return symbol;
 }
-
-#define CALL_DRIVER(name, parameters, ...) (((int(*) parameters)driver(name))(__VA_ARGS__) == 0)
 
 struct lane lane_open(void)
 {

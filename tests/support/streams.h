@@ -4,6 +4,11 @@
 
 #include "harness.h"
 
+/* A function or variable of the driver, which a GPU handle has loaded. */
+void *driver_symbol(const char *name);
+/* Whether the function succeeded. */
+#define CALL_DRIVER(name, parameters, ...) (((int(*) parameters)driver_symbol(name))(__VA_ARGS__) == 0)
+
 struct lane {
     cudaprims_handle *handle;
     struct CUstream_st *stream; /* NULL on the host */
