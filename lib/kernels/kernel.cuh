@@ -18,16 +18,20 @@
 namespace cp
 {
 
-// ptxas rejects a bound that the architecture cannot hold.
+// How many such blocks a multiprocessor of this architecture holds, up to `wanted`. ptxas rejects a greater bound.
 constexpr int resident_blocks(int threads, int wanted)
 {
-#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
-    const int most = 2048 / threads;
-#elif __CUDA_ARCH__ == 750
-    const int most = 1024 / threads;
+#if CUDAPRIMS_ARCH == 750
+    const int most_warps = 32, most_blocks = 16;
+#elif CUDAPRIMS_ARCH == 800 || CUDAPRIMS_ARCH == 900 || CUDAPRIMS_ARCH == 1000 || CUDAPRIMS_ARCH == 1030
+    const int most_warps = 64, most_blocks = 32;
+#elif CUDAPRIMS_ARCH < 890
+    const int most_warps = 48, most_blocks = 16;
 #else
-    const int most = 1536 / threads;
+    const int most_warps = 48, most_blocks = 24;
 #endif
+    const int by_warps = most_warps / ((threads + 31) / 32);
+    const int most = by_warps < most_blocks ? by_warps : most_blocks;
     return wanted < most ? wanted : most;
 }
 
