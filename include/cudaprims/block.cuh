@@ -37,7 +37,10 @@ template <unsigned Least> constexpr unsigned width_for = power_of_two_above(Leas
 
 // Takes each warp's total from its last valid lane, fills upto_warp(), and returns the block's total. Each half of
 // the scratch is written a barrier after its last reader, so no third barrier is needed between calls.
-template <class T, unsigned Threads, class Op>
+//
+// `Serial` has one thread add the totals in order. The base of a warp is then the last result of the warp before it,
+// bit for bit, which keeps a float sum monotone.
+template <bool Serial, class T, unsigned Threads, class Op>
 __device__ __forceinline__ T scan_warps(block_scratch<T, Threads> &scratch, T upto, Op op, unsigned valid)
 {
     const unsigned rank = thread_rank();
@@ -45,7 +48,16 @@ __device__ __forceinline__ T scan_warps(block_scratch<T, Threads> &scratch, T up
     if (rank == valid - 1 || (rank % 32 == 31 && rank < valid))
         scratch.of_warp(rank / 32) = upto;
     __syncthreads();
-    if (rank < 32) {
+    if constexpr (Serial) {
+        if (rank == 0) {
+            // A count that is known lets the loads go ahead of the additions. The surplus sums are never used.
+            const unsigned warps = Threads && std::is_arithmetic_v<T> ? scratch.most_warps : last_warp + 1;
+            scratch.upto_warp(0) = upto = scratch.of_warp(0);
+#pragma unroll Threads ? 32 : 4
+            for (unsigned warp = 1; warp < warps; warp++)
+                scratch.upto_warp(warp) = upto = op(upto, scratch.of_warp(warp));
+        }
+    } else if (rank < 32) {
         constexpr unsigned width = width_for<block_scratch<T, Threads>::most_warps>;
         upto = scan_lanes<width>(scratch.of_warp(rank < last_warp ? rank : last_warp), op);
         if (rank < (scratch.threads() + 31) / 32)
@@ -61,7 +73,7 @@ __device__ __forceinline__ T earlier_warps(block_scratch<T, Threads> &scratch, T
 {
     const unsigned rank = thread_rank(), warp = rank / 32;
     if constexpr (block_scratch<T, Threads>::most_warps > 4) {
-        total = scan_warps(scratch, upto, op, valid);
+        total = scan_warps<is_float_sum<Op, T>>(scratch, upto, op, valid);
         return warp ? scratch.upto_warp(warp - 1) : upto;
     } else {
         if (rank == valid - 1 || (rank % 32 == 31 && rank < valid))
@@ -85,9 +97,16 @@ __device__ __forceinline__ T scan_threads_exclusive(block_scratch<T, Threads> &s
 {
     const T upto = scan_lanes(value, op);
     const T earlier = earlier_warps(scratch, upto, op, total, valid);
-    const T before = thread_rank() >= 32 ? op(init, earlier) : init;
     total = op(init, total);
-    return exclude_own(before, upto, value, op);
+    if constexpr (is_float_sum<Op, T>) {
+        // The previous thread's inclusive result, bit for bit, and only then `init`.
+        const T lower = shuffle_up(upto, 1);
+        if (thread_rank() < 32)
+            return thread_rank() ? op(init, lower) : init;
+        return op(init, lane_rank() ? op(earlier, lower) : earlier);
+    } else {
+        return exclude_own(thread_rank() >= 32 ? op(init, earlier) : init, upto, value, op);
+    }
 }
 
 // The first warp combines every thread's value, out of order, which saves the other warps their shuffles.
@@ -114,14 +133,14 @@ template <class T, unsigned Threads, class Op>
 __device__ __forceinline__ T reduce_threads(block_scratch<T, Threads> &scratch, T value, Op op, unsigned valid)
 {
     const bool whole_warps = valid % 32 == 0;
-    return scan_warps(scratch, whole_warps ? reduce_lanes(value, op) : scan_lanes(value, op), op, valid);
+    return scan_warps<false>(scratch, whole_warps ? reduce_lanes(value, op) : scan_lanes(value, op), op, valid);
 }
 
 template <bool ToAll, class T, unsigned Threads, class Op>
 __device__ __forceinline__ T reduce_block(block_scratch<T, Threads> &scratch, T value, Op op, unsigned valid)
 {
     if constexpr (is_builtin<Op> && block_scratch<T, Threads>::raked)
-        return rake_threads<ToAll>(scratch, valid == Threads || thread_rank() < valid ? value : identity_of<Op, T>(),
+        return rake_threads<ToAll>(scratch, valid == Threads || thread_rank() < valid ? value : neutral_of<Op, T>(),
                                    op);
     else
         return reduce_threads(scratch, value, op, valid);
@@ -156,20 +175,30 @@ __device__ __forceinline__ T block_exclusive_scan(block_scratch<T, Threads> &scr
     using namespace detail;
     value = mapped<Op>(value);
     if constexpr (is_sum<Op> && std::is_same_v<T, double> && adds_doubles_quickly && Threads && Threads % 32 == 0) {
+        value = valid == Threads || thread_rank() < valid ? value : neutral_of<Op, T>();
         const T lower = sum_lower_lanes(value);
-        const T earlier = earlier_warps(scratch, lower + value, op, total, valid);
+        const T earlier = earlier_warps(scratch, value, op, total, valid);
         total = init + total;
-        return (thread_rank() >= 32 ? init + earlier : init) + lower;
+        return init + (thread_rank() >= 32 ? earlier + lower : lower);
     } else {
         return scan_threads_exclusive(scratch, value, op, init, total, valid);
     }
 }
 
-template <class T, unsigned Threads, class Op = sum>
-__device__ __forceinline__ T block_exclusive_scan(block_scratch<T, Threads> &scratch, detail::undeduced<T> value,
-                                                  Op op = {}, detail::undeduced<T> init = detail::identity_of<Op, T>())
+template <class T, unsigned Threads, class Op>
+__device__ __forceinline__ T block_exclusive_scan(block_scratch<T, Threads> &scratch, detail::undeduced<T> value, Op op,
+                                                  detail::undeduced<T> init)
 {
     return block_exclusive_scan(scratch, value, op, init, value);
+}
+
+// The same with no `init`. The first thread receives the identity.
+template <class T, unsigned Threads, class Op = sum>
+__device__ __forceinline__ T block_exclusive_scan(block_scratch<T, Threads> &scratch, detail::undeduced<T> value,
+                                                  Op op = {})
+{
+    const T before = block_exclusive_scan(scratch, value, op, detail::neutral_of<Op, T>());
+    return detail::is_float_sum<Op, T> && detail::thread_rank() == 0 ? detail::identity_of<Op, T>() : before;
 }
 
 // The values of all threads, combined, in every thread.

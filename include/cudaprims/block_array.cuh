@@ -75,52 +75,99 @@ __device__ __forceinline__ void for_each_round(unsigned threads, const In *in, s
     }
 }
 
+// Turns the scan of each thread's run into that of the round, which goes on from `total` and advances it. Returns the
+// result before the run's first item.
+template <class T, unsigned Threads, class Op>
+__device__ __forceinline__ T scan_round(block_scratch<T, Threads> &scratch, run<T> &upto, Op op, T &total,
+                                        unsigned valid)
+{
+    const T init = total;
+    const auto prepend = [&](T term) {
+#pragma unroll
+        for (T &item : upto.items)
+            item = op(term, item);
+    };
+    if constexpr (is_float_sum<Op, T>) {
+        // Every item takes the terms of each level in turn, as the run's last does, so that the sum is monotone.
+        const T last = scan_lanes_nested(upto.items[run_length - 1], op, all_lanes, prepend);
+        const T earlier = earlier_warps(scratch, last, op, total, valid);
+        total = op(init, total);
+        if (thread_rank() >= 32)
+            prepend(earlier);
+        prepend(init);
+        const T lower = shuffle_up(upto.items[run_length - 1], 1);
+        return lane_rank() ? lower : thread_rank() ? op(init, earlier) : init;
+    } else {
+        const T before = scan_threads_exclusive(scratch, upto.items[run_length - 1], op, init, total, valid);
+        prepend(before);
+        return before;
+    }
+}
+
+// The scan goes on from `start`. `empty` is the result of no items, which differs in a float sum with no `init`.
 template <bool Exclusive, class T, unsigned Threads, class In, class Op>
 __device__ __forceinline__ T scan_array(block_scratch<T, Threads> &scratch, const In *in, T *out, size_t count, Op op,
-                                        T total)
+                                        T start, T empty)
 {
-    for_each_round(
-        scratch.threads(), in, count, op, total, [&](size_t first, unsigned own, const run<T> &upto, unsigned valid) {
-            const T before = scan_threads_exclusive(scratch, upto.items[run_length - 1], op, total, total, valid);
-            run<T> results = upto;
+    T total = start;
+    for_each_round(scratch.threads(), in, count, op, start,
+                   [&](size_t first, unsigned own, run<T> upto, unsigned valid) {
+                       const T before = scan_round(scratch, upto, op, total, valid);
+                       if (Exclusive) {
 #pragma unroll
-            for (unsigned i = 0; i < run_length; i++)
-                results.items[i] = Exclusive && i == 0 ? before : op(before, upto.items[i - Exclusive]);
-            store_run(out + first, own, results);
-        });
+                           for (unsigned i = run_length - 1; i > 0; i--)
+                               upto.items[i] = upto.items[i - 1];
+                           upto.items[0] = is_float_sum<Op, T> && first == 0 ? empty : before;
+                       }
+                       store_run(out + first, own, upto);
+                   });
     __syncthreads();
-    return total;
+    return count ? total : empty;
 }
 
 } // namespace detail
 
 // out[i] is `init` combined with in[0] to in[i].
+template <class T, unsigned Threads, class In, class Op>
+__device__ __forceinline__ T block_inclusive_scan_array(block_scratch<T, Threads> &scratch, const In *in, T *out,
+                                                        size_t count, Op op, detail::undeduced<T> init)
+{
+    return detail::scan_array<false>(scratch, in, out, count, op, init, init);
+}
+
 template <class T, unsigned Threads, class In, class Op = sum>
 __device__ __forceinline__ T block_inclusive_scan_array(block_scratch<T, Threads> &scratch, const In *in, T *out,
-                                                        size_t count, Op op = {},
-                                                        detail::undeduced<T> init = detail::identity_of<Op, T>())
+                                                        size_t count, Op op = {})
 {
-    return detail::scan_array<false>(scratch, in, out, count, op, init);
+    using namespace detail;
+    return scan_array<false>(scratch, in, out, count, op, neutral_of<Op, T>(), identity_of<Op, T>());
 }
 
 // out[i] is `init` combined with in[0] to in[i - 1].
-template <class T, unsigned Threads, class In, class Op = sum>
+template <class T, unsigned Threads, class In, class Op>
 __device__ __forceinline__ T block_exclusive_scan_array(block_scratch<T, Threads> &scratch, const In *in, T *out,
-                                                        size_t count, Op op = {},
-                                                        detail::undeduced<T> init = detail::identity_of<Op, T>())
+                                                        size_t count, Op op, detail::undeduced<T> init)
 {
-    return detail::scan_array<true>(scratch, in, out, count, op, init);
+    return detail::scan_array<true>(scratch, in, out, count, op, init, init);
 }
 
 template <class T, unsigned Threads, class In, class Op = sum>
-__device__ __forceinline__ T block_reduce_array(block_scratch<T, Threads> &scratch, const In *in, size_t count,
-                                                Op op = {}, detail::undeduced<T> init = detail::identity_of<Op, T>())
+__device__ __forceinline__ T block_exclusive_scan_array(block_scratch<T, Threads> &scratch, const In *in, T *out,
+                                                        size_t count, Op op = {})
+{
+    using namespace detail;
+    return scan_array<true>(scratch, in, out, count, op, neutral_of<Op, T>(), identity_of<Op, T>());
+}
+
+template <class T, unsigned Threads, class In, class Op>
+__device__ __forceinline__ T block_reduce_array(block_scratch<T, Threads> &scratch, const In *in, size_t count, Op op,
+                                                detail::undeduced<T> init)
 {
     using namespace detail;
     const unsigned threads = scratch.threads();
     if constexpr (is_builtin<Op>) {
         // These commute, so the threads meet only once.
-        T own_total = identity_of<Op, T>();
+        T own_total = neutral_of<Op, T>();
         for_each_round(threads, in, count, op, own_total, [&](size_t, unsigned, const run<T> &upto, unsigned) {
             own_total = op(own_total, upto.items[run_length - 1]);
         });
@@ -131,6 +178,14 @@ __device__ __forceinline__ T block_reduce_array(block_scratch<T, Threads> &scrat
         });
         return init;
     }
+}
+
+template <class T, unsigned Threads, class In, class Op = sum>
+__device__ __forceinline__ T block_reduce_array(block_scratch<T, Threads> &scratch, const In *in, size_t count,
+                                                Op op = {})
+{
+    using namespace detail;
+    return block_reduce_array(scratch, in, count, op, count ? neutral_of<Op, T>() : identity_of<Op, T>());
 }
 
 } // namespace cudaprims

@@ -115,13 +115,25 @@ struct sum_abs : sum {
 };
 
 struct sum_square : sum {
-    template <class T> __device__ static T map(T x) { return product{}(x, x); }
+    // A plain product could be fused with one of the additions that it feeds and not with another.
+    template <class T> __device__ static T map(T x)
+    {
+        if constexpr (std::is_same_v<T, float>)
+            return __fmul_rn(x, x);
+        else if constexpr (std::is_same_v<T, double>)
+            return __dmul_rn(x, x);
+        else
+            return product{}(x, x);
+    }
 };
 
 namespace detail
 {
 
 template <class Op> constexpr bool is_sum = std::is_base_of_v<sum, Op>;
+
+// A sum that rounds, so that the order of its additions shows in the result.
+template <class Op, class T> constexpr bool is_float_sum = is_sum<Op> && !std::is_integral_v<T>;
 
 template <class Op, class T> __device__ __forceinline__ T mapped(T item)
 {
@@ -136,6 +148,15 @@ template <class Op, class T> __device__ __forceinline__ T identity_of()
 {
     static_assert(is_builtin<Op>, "an operator of your own needs an initial value");
     return Op::template identity<T>();
+}
+
+// The value that leaves every other as it is. That is the identity, except in a float sum: +0 would turn -0 into +0.
+template <class Op, class T> __device__ __forceinline__ T neutral_of()
+{
+    if constexpr (is_float_sum<Op, T> && std::is_constructible_v<T, float>)
+        return static_cast<T>(-0.0F);
+    else
+        return identity_of<Op, T>();
 }
 
 } // namespace detail

@@ -48,22 +48,51 @@ __device__ __forceinline__ T shuffle_xor(T value, unsigned bits, unsigned mask =
     return move_words(value, [=](uint32_t word) { return __shfl_xor_sync(mask, word, static_cast<int>(bits), Width); });
 }
 
+// A step of Sklansky's scan joins two halves of `half` lanes. Returns the value of the lower half's last lane.
+template <class T> __device__ __forceinline__ T last_of_lower_half(T value, unsigned half, unsigned mask = all_lanes)
+{
+    return move_words(value, [=](uint32_t word) {
+        return __shfl_sync(mask, word, static_cast<int>(half - 1), static_cast<int>(2 * half));
+    });
+}
+
+// Sklansky's scan: at each step, the upper half of a group adds the finished total of the lower half, as rounded, to
+// its own finished scan. Rounding is monotone, so a float sum in this order never moves against an item's sign. The
+// usual order (Kogge-Stone) gives neighbouring lanes unrelated roundings. `on_term` sees what this lane adds.
+template <unsigned Width = 32, class T, class Op, class OnTerm>
+__device__ __forceinline__ T scan_lanes_nested(T value, Op op, unsigned mask, OnTerm on_term)
+{
+#pragma unroll
+    for (unsigned half = 1; half < Width; half *= 2) {
+        const T lower = last_of_lower_half(value, half, mask);
+        if (lane_rank() & half) {
+            value = op(lower, value);
+            on_term(lower);
+        }
+    }
+    return value;
+}
+
 // The functions of this namespace combine values that are already mapped.
 template <unsigned Width = 32, class T, class Op>
 __device__ __forceinline__ T scan_lanes(T value, Op op, unsigned mask = all_lanes)
 {
+    if constexpr (is_float_sum<Op, T>) {
+        return scan_lanes_nested<Width>(value, op, mask, [](T) {});
+    } else {
 #pragma unroll
-    for (unsigned distance = 1; distance < Width; distance *= 2) {
-        if constexpr (is_sum<Op> && (std::is_same_v<T, float> || std::is_same_v<wrapping<T>, uint32_t>)) {
-            value = static_cast<T>(add_lower_lane(static_cast<wrapping<T>>(value), distance, Width, mask));
-        } else {
-            const T lower = shuffle_up<Width>(value, distance, mask);
-            // The lowest lanes get their own value back, which does not change an extreme.
-            if (std::is_same_v<Op, minimum> || std::is_same_v<Op, maximum> || lane_rank() % Width >= distance)
-                value = op(lower, value);
+        for (unsigned distance = 1; distance < Width; distance *= 2) {
+            if constexpr (is_sum<Op> && std::is_same_v<wrapping<T>, uint32_t>) {
+                value = static_cast<T>(add_lower_lane(static_cast<uint32_t>(value), distance, Width, mask));
+            } else {
+                const T lower = shuffle_up<Width>(value, distance, mask);
+                // The lowest lanes get their own value back, which does not change an extreme.
+                if (std::is_same_v<Op, minimum> || std::is_same_v<Op, maximum> || lane_rank() % Width >= distance)
+                    value = op(lower, value);
+            }
         }
+        return value;
     }
-    return value;
 }
 
 // `before` combined with the lower lanes' values, given the inclusive scan `upto` of `value`.
@@ -78,11 +107,12 @@ __device__ __forceinline__ T exclude_own(T before, T upto, T value, Op op, unsig
     }
 }
 
-// The sum of a whole warp's lower lanes. Ever larger groups swap their totals, which takes twice the additions of a
-// scan, but saves the shuffle that would make it exclusive.
-template <class T> __device__ __forceinline__ T sum_lower_lanes(T value)
+// Returns the sum of a whole warp's lower lanes, and leaves the warp's total in `value`. Ever larger groups swap their
+// totals. That takes twice the additions of Sklansky's scan and gives its bits, but saves the shuffle that would make
+// it exclusive.
+template <class T> __device__ __forceinline__ T sum_lower_lanes(T &value)
 {
-    T lower = 0;
+    T lower = neutral_of<sum, T>();
 #pragma unroll
     for (unsigned bit = 1; bit < 32; bit *= 2) {
         const T other = shuffle_xor(value, bit);
@@ -137,15 +167,22 @@ __device__ __forceinline__ T warp_inclusive_scan(T value, Op op, T &total, unsig
 }
 
 // `init` combined with the values of the group's lanes below this one.
-template <unsigned Width = 32, class T, class Op = sum>
-__device__ __forceinline__ T warp_exclusive_scan(T value, Op op = {},
-                                                 detail::undeduced<T> init = detail::identity_of<Op, T>())
+template <unsigned Width = 32, class T, class Op>
+__device__ __forceinline__ T warp_exclusive_scan(T value, Op op, detail::undeduced<T> init)
 {
     return detail::exclude_own<Width>(init, warp_inclusive_scan<Width>(value, op), detail::mapped<Op>(value), op,
                                       detail::group_mask<Width>());
 }
 
-// The same, and every lane receives the group's `total`, which includes `init`.
+// The same with no `init`. The first lane receives the identity.
+template <unsigned Width = 32, class T, class Op = sum>
+__device__ __forceinline__ T warp_exclusive_scan(T value, Op op = {})
+{
+    const T below = warp_exclusive_scan<Width>(value, op, detail::neutral_of<Op, T>());
+    return detail::is_float_sum<Op, T> && detail::lane_rank() % Width == 0 ? detail::identity_of<Op, T>() : below;
+}
+
+// With `init`, and every lane receives the group's `total`, which includes `init`.
 template <unsigned Width = 32, class T, class Op>
 __device__ __forceinline__ T warp_exclusive_scan(T value, Op op, detail::undeduced<T> init, T &total,
                                                  unsigned valid = Width)

@@ -2,6 +2,7 @@
 device_test_sources = \
 	tests/device/array.cu \
 	tests/device/block.cu \
+	tests/device/float_sums.cu \
 	tests/device/main.cu \
 	tests/device/sort.cu \
 	tests/device/warp.cu

@@ -1,4 +1,4 @@
-// Tests of <cudaprims/device.cuh>, as TAP. An argument picks one group: warps, blocks, arrays or sorts.
+// Tests of <cudaprims/device.cuh>, as TAP. An argument picks one group: warps, blocks, arrays, float_sums or sorts.
 #include "platform.cuh"
 
 #include <random>
@@ -52,8 +52,11 @@ int main(int argc, char **argv)
         return EXIT_SUCCESS;
     }
 #endif
-    const std::pair<std::string, void (*)()> groups[] = {
-        {"warps", test_warps}, {"blocks", test_blocks}, {"arrays", test_arrays}, {"sorts", test_sorts}};
+    const std::pair<std::string, void (*)()> groups[] = {{"warps", test_warps},
+                                                         {"blocks", test_blocks},
+                                                         {"arrays", test_arrays},
+                                                         {"float_sums", test_float_sums},
+                                                         {"sorts", test_sorts}};
     for (const auto &[name, test] : groups)
         if (argc < 2 || name == argv[1])
             test();

@@ -121,4 +121,5 @@ void report(const std::string &name);
 void test_warps();
 void test_blocks();
 void test_arrays();
+void test_float_sums();
 void test_sorts();

@@ -92,28 +92,20 @@ CUDAPRIMS_WARP_WORDS(warp_or, __reduce_or_sync, word | other)
 #undef CUDAPRIMS_WARP_WORDS
 
 // Adds the value of the lane `distance` below, if the group of `width` lanes has one. The shuffle itself tells.
+__device__ __forceinline__ uint32_t add_lower_lane(uint32_t value, unsigned distance, unsigned width, unsigned mask)
+{
 #if CUDAPRIMS_ARCH
-#define CUDAPRIMS_ADD_LOWER_LANE(type, suffix, constraint)                                                       \
-    __device__ __forceinline__ type add_lower_lane(type value, unsigned distance, unsigned width, unsigned mask) \
-    {                                                                                                            \
-        asm volatile("{ .reg ." suffix " lower; .reg .pred found;"                                               \
-                     "shfl.sync.up.b32 lower|found, %0, %1, %2, %3;"                                             \
-                     "@found add." suffix " %0, lower, %0; }"                                                    \
-                     : constraint(value)                                                                         \
-                     : "r"(distance), "r"((32 - width) << 8), "r"(mask));                                        \
-        return value;                                                                                            \
-    }
+    asm volatile("{ .reg .u32 lower; .reg .pred found;"
+                 "shfl.sync.up.b32 lower|found, %0, %1, %2, %3;"
+                 "@found add.u32 %0, lower, %0; }"
+                 : "+r"(value)
+                 : "r"(distance), "r"((32 - width) << 8), "r"(mask));
+    return value;
 #else
-#define CUDAPRIMS_ADD_LOWER_LANE(type, suffix, constraint)                                                       \
-    __device__ __forceinline__ type add_lower_lane(type value, unsigned distance, unsigned width, unsigned mask) \
-    {                                                                                                            \
-        const type lower = __shfl_up_sync(mask, value, distance, static_cast<int>(width));                       \
-        return lane_rank() % width >= distance ? lower + value : value;                                          \
-    }
+    const uint32_t lower = __shfl_up_sync(mask, value, distance, static_cast<int>(width));
+    return lane_rank() % width >= distance ? lower + value : value;
 #endif
-CUDAPRIMS_ADD_LOWER_LANE(uint32_t, "u32", "+r")
-CUDAPRIMS_ADD_LOWER_LANE(float, "f32", "+f")
-#undef CUDAPRIMS_ADD_LOWER_LANE
+}
 
 // The lesser or greater of two floats, or NaN if either is.
 #if CUDAPRIMS_ARCH >= 800
@@ -201,12 +193,17 @@ struct alignas(16) vector {
     uint32_t words[4];
 };
 
-// From global memory that no thread writes before this one has its result.
-__device__ __forceinline__ vector load_read_only(const vector *from)
+// From global memory. This is no non-coherent load (__ldg), which is only for memory that nothing writes while the
+// kernel lives: under programmatic dependent launch, a kernel starts while the previous one is still writing. Being
+// volatile, it also stays behind await_previous_kernel().
+__device__ __forceinline__ vector load_global(const vector *from)
 {
 #if CUDAPRIMS_ARCH
-    const uint4 loaded = __ldg(reinterpret_cast<const uint4 *>(from));
-    return {{loaded.x, loaded.y, loaded.z, loaded.w}};
+    vector loaded;
+    asm volatile("ld.global.v4.u32 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(loaded.words[0]), "=r"(loaded.words[1]), "=r"(loaded.words[2]), "=r"(loaded.words[3])
+                 : "l"(__cvta_generic_to_global(from)));
+    return loaded;
 #else
     return *from;
 #endif

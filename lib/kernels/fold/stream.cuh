@@ -48,14 +48,14 @@ public:
         if (skew == 0 && !is_short(index)) {
 #pragma unroll
             for (unsigned i = 0; i < CP_BATCH_VECTORS; i++)
-                loaded.set_vector(i, load_read_only(from + 32 * i));
+                loaded.set_vector(i, load_global(from + 32 * i));
             return loaded;
         }
         if (index > 0 && offset + CP_BATCH_BYTES + 16 <= bytes) {
 #pragma unroll
             for (unsigned i = 0; i < CP_BATCH_VECTORS; i++) {
-                low[i] = load_read_only(from + 32 * i);
-                high[i] = load_read_only(from + 32 * i + 1);
+                low[i] = load_global(from + 32 * i);
+                high[i] = load_global(from + 32 * i + 1);
             }
         } else {
             read_edge(from, index ? 0 : skew, least<uint64_t>(bytes - offset, 2 * CP_BATCH_BYTES) + skew, filler(), low,
@@ -83,8 +83,8 @@ private:
         const auto is_whole = [&](unsigned index) { return 16 * index >= begin && index < end / 16; };
 #pragma unroll
         for (unsigned i = 0; i < CP_BATCH_VECTORS; i++) {
-            low[i] = is_whole(32 * i + lane) ? load_read_only(from + 32 * i) : vector{};
-            high[i] = is_whole(32 * i + lane + 1) ? load_read_only(from + 32 * i + 1) : vector{};
+            low[i] = is_whole(32 * i + lane) ? load_global(from + 32 * i) : vector{};
+            high[i] = is_whole(32 * i + lane + 1) ? load_global(from + 32 * i + 1) : vector{};
         }
 
         vector *edges = static_shared<edge_vectors>().of_warp[threadIdx.x / 32];
