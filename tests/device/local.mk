@@ -9,10 +9,12 @@ device_test_sources = \
 EXTRA_DIST += $(device_test_sources) \
 	examples/compact.cu \
 	examples/warp_scans.cu \
+	tests/device/dependent_launch.sh \
 	tests/device/examples.sh \
 	tests/device/platform.cuh \
 	tests/device/reference.cuh
-TESTS += tests/device/examples.sh
+TESTS += tests/device/dependent_launch.sh tests/device/examples.sh
+AM_TESTS_ENVIRONMENT += export fatbins='$(fatbins)';
 
 if HAVE_CUDA
 check_PROGRAMS += tests/device/gpu
