@@ -7,16 +7,6 @@
 #include <xmmintrin.h>
 #endif
 
-/* Skips the test unless its back end keeps these promises yet. */
-static bool is_promised(void)
-{
-    if (settings.backend != ON_HOST) {
-        test_skip("the GPU's kernels do not keep these rules yet");
-        return false;
-    }
-    return true;
-}
-
 /* Inputs that once gave wrong results. */
 
 /* Runs of equal items, repeated until there are enough. */
@@ -81,7 +71,7 @@ static void known_sums(cudaprims_handle *handle)
         EXAMPLE(SUM_SQUARE, F64, 1 << 14, {{1e-162, 1}}),
         EXAMPLE(SUM_SQUARE, F64, 1, {{1.5e154, 1}}, .has_init = true, .init = -1e308),
     };
-    for (size_t i = 0; i < LENGTH(examples) && is_promised(); i++)
+    for (size_t i = 0; i < LENGTH(examples); i++)
         scan_and_reduce(handle, &examples[i], fill_example);
 }
 
@@ -99,8 +89,7 @@ static void fill_softmax(struct trial *trial, const void *context)
 
 static void softmax(cudaprims_handle *handle)
 {
-    if (is_promised())
-        scan_and_reduce(handle, &(struct example)EXAMPLE(SUM, F32, 50257, {{0, 0}}), fill_softmax);
+    scan_and_reduce(handle, &(struct example)EXAMPLE(SUM, F32, 50257, {{0, 0}}), fill_softmax);
 }
 
 static void fill_counting(struct trial *trial, const void *context)
@@ -112,7 +101,7 @@ static void fill_counting(struct trial *trial, const void *context)
 
 static void product_from_zero(cudaprims_handle *handle)
 {
-    for (cudaprims_type type = CUDAPRIMS_F16; type <= CUDAPRIMS_F64 && is_promised(); type++)
+    for (cudaprims_type type = CUDAPRIMS_F16; type <= CUDAPRIMS_F64; type++)
         for (size_t count = 1000; count <= 40000; count *= 40)
             scan_and_reduce(handle, &(struct example){.op = CUDAPRIMS_PRODUCT, .type = type, .count = count},
                             fill_counting);
@@ -226,11 +215,10 @@ static void accumulator_case(struct test_case *one)
     cudaprims_accumulator_destroy(piece);
 }
 
-#define PROPERTY(name, one_case, share)                                            \
-    static void name(cudaprims_handle *handle)                                     \
-    {                                                                              \
-        if (is_promised())                                                         \
-            run_cases(handle, (settings.cases + (share) - 1) / (share), one_case); \
+#define PROPERTY(name, one_case, share)                                        \
+    static void name(cudaprims_handle *handle)                                 \
+    {                                                                          \
+        run_cases(handle, (settings.cases + (share) - 1) / (share), one_case); \
     }
 PROPERTY(sums_never_step_back, rounding_case, 1)
 PROPERTY(minus_zeros_stay, minus_zeros_case, 4)
@@ -292,7 +280,7 @@ static void add_every_way(cudaprims_handle *handle, const float terms[2], const 
 static void callers_mode_reaches_no_call(cudaprims_handle *handle)
 {
     static const float rows[][3] = {{3e38F, 3e38F, INFINITY}, {1, 1e-10F, 1}, {1, 1e-30F, 1}, {1e-40F, 0, 1e-40F}};
-    for (size_t i = 0; i < 2 * LENGTH(rows) && is_promised(); i++) {
+    for (size_t i = 0; i < 2 * LENGTH(rows); i++) {
         const float *row = rows[i / 2];
         SCOPED_ARRAY second = ARRAY_OF(handle, float, row[1]);
         float sums[WAYS] = {0};

@@ -24,7 +24,7 @@ struct cp_source cp_fold_source(const struct cp_call *call, const struct cp_job 
         .segments = job->segments,
         .in = job->in,
         .fault = call->fault,
-        .map = {.keep = ~(map == CP_MAP_ABS ? float_signs : 0),
+        .map = {.keep = ~(map != CP_MAP_NONE ? float_signs : 0),
                 .flip = job->op == CUDAPRIMS_MIN ? float_signs : 0,
                 .magnitude = magnitude},
         .extension = extension_of(in.size, in.kind == CP_SIGNED && !magnitude),
@@ -42,7 +42,8 @@ struct cp_sink cp_fold_sink(const struct cp_job *job)
         .results = job->task == CP_SCAN ? job->total : job->out,
         .init = job->init,
         .start =
-            job->has_init ? cp_wide_from_bits(job->out_type, job->init_bits) : cp_wide_identity(job->op, job->out_type),
+            job->has_init ? cp_wide_from_bits(job->out_type, job->init_bits) : cp_wide_neutral(job->op, job->out_type),
+        .has_init = job->has_init,
         .op = job->op,
         .flags = job->flags,
         .type = job->out_type,

@@ -44,15 +44,13 @@ static enum cp_kernel prepare_integers(struct cp_stream_params *params, const st
     return CP_KERNEL_reduce_integer_best;
 }
 
-static enum cp_kernel prepare_floats(struct cp_stream_params *params, const struct cp_job *job)
+static enum cp_kernel float_kernel(const struct cp_job *job)
 {
     const cudaprims_op combine = cp_op_combine(job->op);
-    if (is_exact(job)) {
-        params->filler = cp_fold_signs(params->source.size); /* -0 */
+    if (is_exact(job))
         return job->in_type == CUDAPRIMS_F32 ? CP_KERNEL_exact_f32 : CP_KERNEL_exact_f64;
-    }
     if (job->task == CP_SUMMARIZE)
-        return CP_KERNEL_summarize_floats;
+        return job->in_type == CUDAPRIMS_F64 ? CP_KERNEL_summarize_doubles : CP_KERNEL_summarize_floats;
     if (combine == CUDAPRIMS_SUM || combine == CUDAPRIMS_PRODUCT)
         return combine == CUDAPRIMS_SUM ? CP_KERNEL_reduce_float_sum : CP_KERNEL_reduce_float_product;
     return CP_KERNEL_reduce_float_best;
@@ -63,20 +61,20 @@ cudaprims_status cp_fold_stream_launch(const struct cp_call *call, const struct 
     static const cudaprims_type widest[] = {
         [CP_SIGNED] = CUDAPRIMS_I64, [CP_UNSIGNED] = CUDAPRIMS_U64, [CP_FLOAT] = CUDAPRIMS_F64};
     const struct cp_type in = cp_type_of(job->in_type);
+    const cp_wide neutral = cp_wide_neutral(job->task == CP_SUMMARIZE ? CUDAPRIMS_SUM : job->op, job->in_type);
     struct cp_stream_params params = {
         .source = cp_fold_source(call, job),
         .sink = cp_fold_sink(job),
         .partial = job->partial,
         .meeting = call->state[CP_STATE_COUNTERS],
-        .filler = cp_bits_repeated(cp_wide_to_bits(job->in_type, cp_wide_identity(job->op, job->in_type)), in.size),
-        .has_init = job->has_init,
+        .filler = cp_bits_repeated(cp_wide_to_bits(job->in_type, neutral), in.size),
     };
     if (job->task == CP_SUMMARIZE) {
         params.sink.type = widest[in.kind];
         params.sink.kind = in.kind;
     }
     enum cp_kernel kernel =
-        in.kind == CP_FLOAT ? prepare_floats(&params, job) : prepare_integers(&params, job, in.kind == CP_SIGNED);
+        in.kind == CP_FLOAT ? float_kernel(job) : prepare_integers(&params, job, in.kind == CP_SIGNED);
     if (job->task == CP_RESET)
         kernel = CP_KERNEL_reset_partial;
     else if (job->task == CP_FETCH && !is_exact(job))

@@ -147,10 +147,12 @@ static struct shape few_shape(const struct cp_gpu *gpu, const struct cp_job *job
     return helpers <= cp_max(most_helpers, places / 2) && shape.few_threads > 32 ? shape : (struct shape){0};
 }
 
-/* A segmented scan's totals are a reduction too. */
+/* A segmented scan's totals are a reduction too, but for those of a float sum, which the scan picks from its results.
+ */
 static struct shape reduction_shape(const struct cp_gpu *gpu, const struct cp_job *job)
 {
-    if (!is_segmented(job) || (job->task == CP_SCAN && !job->total))
+    const bool adds_floats = cp_op_adds_floats(job->op, cp_type_of(job->in_type).kind);
+    if (!is_segmented(job) || (job->task == CP_SCAN && (!job->total || adds_floats)))
         return (struct shape){0};
     const struct shape few = few_shape(gpu, job);
     return few.blocks ? few : walk_shape(gpu, job);

@@ -17,13 +17,16 @@ kernel_modules += \
 EXTRA_DIST += \
 	lib/kernels/fold/algebra.cuh \
 	lib/kernels/fold/batch.cuh \
+	lib/kernels/fold/chunk_scan.cuh \
 	lib/kernels/fold/cuts.cuh \
 	lib/kernels/fold/exact.cuh \
 	lib/kernels/fold/look_back.cuh \
 	lib/kernels/fold/mailbox.cuh \
+	lib/kernels/fold/monotone_sum.cuh \
 	lib/kernels/fold/offset_ring.cuh \
 	lib/kernels/fold/params.h \
 	lib/kernels/fold/places.cuh \
+	lib/kernels/fold/range.cuh \
 	lib/kernels/fold/reduce.cuh \
 	lib/kernels/fold/reduce_few.cuh \
 	lib/kernels/fold/reduce_segments.cuh \

@@ -2,7 +2,7 @@
 // the types in memory, the map and the direction of an extreme are run-time choices, made once a chunk.
 #pragma once
 
-#include "kernels/fold/words.cuh"
+#include "kernels/fold/range.cuh"
 
 namespace cp::fold
 {
@@ -16,13 +16,24 @@ template <class Number, class Op, class Carry = Number> struct algebra {
     using carry = Carry;
     using op = Op;
     static constexpr bool locates = false;
+    static constexpr bool adds_floats = is_float_sum<Op, Number>;
+    static constexpr bool multiplies_floats = std::is_same_v<Carry, scaled_product>;
+    static constexpr bool keeps_range = adds_floats || multiplies_floats; // see range.cuh
     // Such a chunk is scanned in two halves: a chain of 16 floats and a few more roundings can be off by over 1e-6.
-    static constexpr bool has_wider_carry = sizeof(Carry) > sizeof(Number);
+    static constexpr bool splits_chunks = adds_floats && sizeof(Number) == 4;
 
     // Adding -0 changes nothing, where +0 would change -0.
     __device__ static number neutral() { return is_sum<Op> ? -number{0} : Op::template identity<number>(); }
     __device__ static value identity() { return neutral(); }
     __device__ static value at(number item, unsigned) { return item; }
+
+    __device__ static number narrowed(carry total, const cp_sink &sink)
+    {
+        if constexpr (std::is_same_v<number, float> && adds_floats)
+            return rounded_to_float(total, sink);
+        else
+            return static_cast<number>(total);
+    }
 };
 
 struct first_greatest {
@@ -52,8 +63,8 @@ using product_i64 = algebra<uint64_t, product>;
 using max_i32 = algebra<int32_t, maximum>;
 using max_i64 = algebra<int64_t, maximum>;
 using sum_f32 = algebra<float, sum, double>; // a chain of floats would drift
-using sum_f64 = algebra<double, sum>;
-using product_f64 = algebra<double, product>; // for every float: a part of a product may be out of its range
+using sum_f64 = algebra<double, sum, scaled_sum>;
+using product_f64 = algebra<double, product, scaled_product>; // for every float: each factor adds a rounding error
 using max_f32 = algebra<float, maximum>;
 using max_f64 = algebra<double, maximum>;
 using argmax_i32 = locating<int32_t>;
@@ -83,34 +94,68 @@ template <class A> struct chunk {
     static constexpr unsigned all_items = (1U << CP_CHUNK_ITEMS) - 1;
 
     number items[CP_CHUNK_ITEMS];
+    bool is_ordinary = true; // if not, the items must be widened() before they are combined
 
     // Maps the items that `read` gives for their size. Those without a bit in `wanted` become neutral.
-    template <class Read> __device__ chunk(Read read, const cp_tile_params &params, unsigned wanted)
+    template <class Read>
+    __device__ chunk(Read read, const cp_tile_params &params, unsigned wanted, bool is_known_ordinary = false)
     {
         if constexpr (is_integer) {
             with_size<sizeof(number)>(params.source.size,
                                       [&](auto size) { unpack_integers<decltype(size)::value>(read(size), params); });
+            if (adds && params.source.squares) {
+#pragma unroll
+                for (number &item : items)
+                    item = product{}(item, item);
+            }
+            keep_only(items, wanted);
         } else {
             with_float_type<sizeof(number)>(params.source.type, [&](auto type) {
                 constexpr unsigned Type = decltype(type)::value;
-                unpack_floats<Type>(read(constant<float_size<Type>>{}), params);
+                unpack_floats<Type>(read(constant<float_size<Type>>{}), params, wanted, is_known_ordinary);
             });
-        }
-        if (adds && params.source.squares) {
-#pragma unroll
-            for (number &item : items)
-                item = product{}(item, item);
-        }
-        if (wanted != all_items) {
-#pragma unroll
-            for (unsigned i = 0; i < CP_CHUNK_ITEMS; i++)
-                items[i] = wanted >> i & 1 ? items[i] : A::neutral();
+            if constexpr (adds)
+                square_terms(params.source.squares);
         }
     }
 
-    __device__ typename A::value total(unsigned place, unsigned spacing = 1) const
+    // The same items, where those without a bit in `wanted` are neutral.
+    __device__ chunk only(unsigned wanted) const
+    {
+        chunk some = *this;
+        keep_only(some.items, wanted);
+        return some;
+    }
+
+    // One of the items as a carry.
+    __device__ typename A::carry widened(number item) const
+    {
+        if constexpr (A::adds_floats)
+            if (awaits_squaring)
+                return carried_square(item);
+        return item;
+    }
+
+    // Of ordinary items. The first is at `place`, and the others follow at that `spacing`.
+    __device__ typename A::value plain_total(unsigned place, unsigned spacing = 1) const
     {
         return tree<CP_CHUNK_ITEMS>(typename A::op{}, [&](unsigned i) { return A::at(items[i], place + i * spacing); });
+    }
+
+    // Of any items. They end as they were, but may be moved meanwhile: a copy would not fit the registers.
+    __device__ typename A::carry total(unsigned place, unsigned spacing = 1)
+    {
+        if constexpr (A::keeps_range) {
+            if (!is_ordinary) {
+                typename A::carry found = A::neutral();
+                replace_one_by_one(items, [&](number item, unsigned) {
+                    found = typename A::op{}(found, widened(item));
+                    return item;
+                });
+                return found;
+            }
+        }
+        return plain_total(place, spacing);
     }
 
     __device__ void write(vector *to, const cp_tile_params &params) const
@@ -133,7 +178,8 @@ template <class A> struct chunk {
         });
     }
 
-    __device__ static void write_result(const cp_tile_params &params, uint64_t segment, number result)
+    // Calls `visit` with the result as it lies in memory: an unsigned integer of its size.
+    template <class Visit> __device__ static void with_stored(const cp_tile_params &params, number result, Visit visit)
     {
         with_out_type(params.sink, [&](auto size, auto type) {
             constexpr unsigned Size = decltype(size)::value;
@@ -145,8 +191,28 @@ template <class A> struct chunk {
                 bits = word_of<Size, decltype(type)::value>(copies);
             using stored = std::conditional_t<Size <= 2, std::conditional_t<Size == 1, uint8_t, uint16_t>,
                                               std::conditional_t<Size == 4, uint32_t, unsigned long long>>;
-            __stcs(static_cast<stored *>(params.sink.results) + segment, static_cast<stored>(bits));
+            visit(static_cast<stored>(bits));
         });
+    }
+
+    __device__ static void write_result(const cp_tile_params &params, uint64_t segment, number result)
+    {
+        with_stored(params, result,
+                    [&](auto bits) { __stcs(static_cast<decltype(bits) *>(params.sink.results) + segment, bits); });
+    }
+
+    // Without an `init`, a float sum starts from -0, but that of no items is +0.
+    __device__ static number of_no_items(number start, const cp_tile_params &params)
+    {
+        return A::adds_floats && !params.sink.has_init ? 0 : start;
+    }
+
+    // The result of a segment, given the `total` of its items.
+    __device__ static number finished(number start, typename A::carry total, bool is_empty,
+                                      const cp_tile_params &params)
+    {
+        const number result = A::narrowed(typename A::op{}(typename A::carry(start), total), params.sink);
+        return A::adds_floats && is_empty ? of_no_items(start, params) : result;
     }
 
     __device__ static number start(const cp_tile_params &params)
@@ -163,6 +229,27 @@ template <class A> struct chunk {
 
 private:
     using bits_type = bits_of<number>;
+
+    bool awaits_squaring = false;
+
+    template <class Item> __device__ static void keep_only(Item (&all)[CP_CHUNK_ITEMS], unsigned wanted)
+    {
+        if (wanted == all_items)
+            return;
+#pragma unroll
+        for (unsigned i = 0; i < CP_CHUNK_ITEMS; i++)
+            all[i] = wanted >> i & 1 ? all[i] : static_cast<Item>(A::neutral());
+    }
+
+    __device__ void square_terms(bool squares)
+    {
+        awaits_squaring = squares && !is_ordinary;
+        if (squares && is_ordinary) {
+#pragma unroll
+            for (number &item : items)
+                item = signed_square(item);
+        }
+    }
 
     template <unsigned Size, unsigned Type> __device__ static number read_init(const cp_sink &sink)
     {
@@ -198,14 +285,28 @@ private:
         }
     }
 
+    // The items are looked at before they are widened, as most GPUs compare doubles slowly.
     template <unsigned Type>
-    __device__ void unpack_floats(packed<4 * float_size<Type>> in, const cp_tile_params &params)
+    __device__ void unpack_floats(packed<4 * float_size<Type>> in, const cp_tile_params &params, unsigned wanted,
+                                  bool is_known_ordinary)
     {
-        if (!multiplies)
-            in.template map_floats<float_size<Type>>(params.source.map.keep, orders ? params.source.map.flip : 0);
+        const cp_source &source = params.source;
+        if (orders || (adds && ~source.map.keep))
+            in.template map_floats<float_size<Type>>(source.map.keep, orders ? source.map.flip : 0);
+        decltype(in.template number<Type>(0)) narrow[CP_CHUNK_ITEMS];
 #pragma unroll
         for (unsigned i = 0; i < CP_CHUNK_ITEMS; i++)
-            items[i] = in.template number<Type>(i);
+            narrow[i] = in.template number<Type>(i);
+        keep_only(narrow, wanted);
+
+        const auto item = [&](unsigned i) { return narrow[i]; };
+        if constexpr (multiplies && Type != CUDAPRIMS_F16)
+            is_ordinary = is_known_ordinary || are_ordinary_factors<CP_CHUNK_ITEMS>(item);
+        else if constexpr (adds && Type != CUDAPRIMS_F16 && sizeof narrow == sizeof items)
+            is_ordinary = is_known_ordinary || are_ordinary_terms<CP_CHUNK_ITEMS>(item, source.squares);
+#pragma unroll
+        for (unsigned i = 0; i < CP_CHUNK_ITEMS; i++)
+            items[i] = narrow[i];
     }
 
     // Calls `visit` with the size of an output item and, for floats, its type.

@@ -1,6 +1,7 @@
 // Reductions of one lane's batch. Narrow integers stay packed, as there is time for only a few instructions a byte.
 #pragma once
 
+#include "kernels/fold/range.cuh"
 #include "kernels/fold/stream.cuh"
 
 namespace cp::fold
@@ -72,9 +73,76 @@ template <unsigned Size> __device__ __forceinline__ bounds unsigned_bounds(const
 
 // Combines map(item) over a batch of floats.
 template <unsigned Type, class Op, class Map>
-__device__ __forceinline__ double fold_floats(const batch &items, Op op, Map map)
+__device__ __forceinline__ auto fold_floats(const batch &items, Op op, Map map)
 {
     return tree<batch_items<float_size<Type>>>(op, [&](unsigned i) { return map(items.number<Type>(i)); });
+}
+
+// The rare way through a batch of floats: a loop that is not unrolled, in which the items move down to the first place.
+template <unsigned Type, unsigned Words, class Visit>
+__device__ __forceinline__ void for_each_float(packed<Words> items, Visit visit)
+{
+    constexpr unsigned step = Type == CUDAPRIMS_F64 ? 2 : 1;
+#pragma unroll 1
+    for (unsigned word = 0; word < Words; word += step) {
+        visit(items.template number<Type>(0));
+        if constexpr (float_size<Type> == 2)
+            visit(items.template number<Type>(1));
+#pragma unroll
+        for (unsigned i = 0; i + step < Words; i++)
+            items.words[i] = items.words[i + step];
+    }
+}
+
+// Whether a plain sum of the batch's squares is right: none overflowed, and what the subnormal ones lost is too little
+// to matter.
+template <unsigned Type, class Number>
+__device__ __forceinline__ bool kept_squares_in_range(const batch &items, Number total)
+{
+    constexpr Number least_safe = sizeof(Number) == 8 ? 0x1p-1000 : 0x1p-110;
+    if (Type == CUDAPRIMS_F16 || (total >= least_safe && total < extreme<Number>(true)))
+        return true;
+    constexpr uint32_t signs = float_size<Type> == 2 ? 0x80008000 : 0x80000000;
+    uint32_t magnitudes = 0;
+#pragma unroll
+    for (unsigned i = 0; i < batch_words; i++)
+        magnitudes |= Type == CUDAPRIMS_F64 && i % 2 == 0 ? items.words[i] : items.words[i] & ~signs;
+    return magnitudes == 0;
+}
+
+// The sum of a batch of floats or of their squares, as a carry: a double, or for F64 a scaled one. It is tried in the
+// items' own precision first, as most GPUs are slow at doubles. The result shows if that left the range.
+template <unsigned Type, bool Squares> __device__ __forceinline__ auto sum_floats(const batch &items)
+{
+    using number = decltype(items.number<Type>(0));
+    using carry = decltype(carried_square(number{}));
+    const number plain = fold_floats<Type>(items, sum{}, [](number x) { return Squares ? x * x : x; });
+    if (Squares ? kept_squares_in_range<Type>(items, plain)
+                : Type == CUDAPRIMS_F16 || magnitude(plain) < extreme<number>(true))
+        return carry(plain);
+    carry total = -0.0;
+    for_each_float<Type>(items, [&](number x) { total = total + (Squares ? carried_square(x) : carry(x)); });
+    return total;
+}
+
+// The product of packed floats, in parts of up to 16, which stay in range if their factors are ordinary.
+template <unsigned Type, unsigned Words>
+__device__ __forceinline__ scaled_product multiply_floats(const packed<Words> &items)
+{
+    constexpr unsigned count = 4 * Words / float_size<Type>;
+    if constexpr (count > 16) {
+        packed<Words / 2> halves[2];
+        memcpy(halves, &items, sizeof halves);
+        const scaled_product lower = multiply_floats<Type>(halves[0]);
+        return lower * multiply_floats<Type>(halves[1]);
+    } else {
+        const auto item = [&](unsigned i) { return items.template number<Type>(i); };
+        if (Type == CUDAPRIMS_F16 || are_ordinary_factors<count>(item))
+            return tree<count>(product{}, [&](unsigned i) -> double { return item(i); });
+        scaled_product total = 1;
+        for_each_float<Type>(items, [&](double x) { total = total * scaled_product(x); });
+        return total;
+    }
 }
 
 } // namespace cp::fold

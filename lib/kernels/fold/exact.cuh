@@ -150,7 +150,7 @@ template <class Bits> __device__ __forceinline__ void sum_exactly(const cp_strea
     if (index != 0)
         return;
     if (sink.results) {
-        if (params.has_init)
+        if (sink.has_init)
             cp_exact_add(&table.sum, start_of(sink).f64);
         cp_bits_store(sink.results, sink.size, 0, cp_exact_round_in_place(&table.sum, sink.type));
     } else {

@@ -55,9 +55,10 @@
     X(reset_partial, 32, 1, 0, struct cp_stream_params, cp::fold::reset_partial)   \
     X(fetch_partial, 32, 1, 0, struct cp_stream_params, cp::fold::fetch_partial)
 
-#define CP_KERNELS_summarize(X)                                                   \
-    CP_STREAM_KERNEL(X, summarize_integers, summarize<cp::fold::integer_summary>) \
-    CP_STREAM_KERNEL(X, summarize_floats, summarize<cp::fold::float_summary>)
+#define CP_KERNELS_summarize(X)                                                      \
+    CP_STREAM_KERNEL(X, summarize_integers, summarize<cp::fold::integer_summary>)    \
+    CP_STREAM_KERNEL(X, summarize_floats, summarize<cp::fold::float_summary<float>>) \
+    CP_STREAM_KERNEL(X, summarize_doubles, summarize<cp::fold::float_summary<double>>)
 
 #define CP_KERNELS_exact(X)                               \
     CP_STREAM_KERNEL(X, exact_f32, sum_exactly<uint32_t>) \

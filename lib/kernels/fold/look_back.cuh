@@ -1,6 +1,6 @@
-// How a tile learns the total of the tiles before it, in the same launch. Totals are posted for every tile, for every
-// 32 tiles, and as a running total for every 1,024. Three warps each gather one level. The tree is fixed, so the bits
-// are too, and a tile waits for at most three messages in a row.
+// Decoupled look-back: how a tile learns the total of the tiles before it, in the same launch. Totals are posted for
+// every tile, for every 32 tiles, and as a running total for every 1,024. Three warps each gather one level. The tree
+// is fixed, so the bits are too, and a tile waits for at most three messages in a row.
 //
 // A tile waits only for blocks of a lower index, which the GPU has started before it.
 #pragma once
@@ -18,24 +18,39 @@ template <class T> struct tail {
     uint32_t has_head;
 };
 
-// The scan of a tail from each lane of a warp.
+template <class Op, class T> __device__ __forceinline__ tail<T> extend(tail<T> earlier, tail<T> later)
+{
+    return {later.has_head ? later.total : Op{}(earlier.total, later.total), earlier.has_head | later.has_head};
+}
+
+// The scan of a tail from each lane of a warp, in Sklansky's order, which keeps a float sum monotone.
 template <class T, class Op> class lane_tails
 {
 public:
     __device__ explicit lane_tails(tail<T> own) : total(own.total), heads(__ballot_sync(all_lanes, own.has_head))
     {
+        // A lane takes no more steps once its group has the nearest head.
         const unsigned lane = threadIdx.x % 32;
-        const unsigned reach = __clz(static_cast<int>((heads | 1) << (31 - lane))); // back to the nearest head
+        const unsigned head = lane - __clz(static_cast<int>((heads | 1) << (31 - lane)));
+        const unsigned steps = lane & 0x7fffffffU >> __clz(static_cast<int>(2 * (lane ^ head) + 1));
 #pragma unroll
-        for (unsigned distance = 1; distance < 32; distance *= 2) {
-            const T lower = shuffle_up(total, distance);
-            if (distance <= reach)
+        for (unsigned half = 1; half < 32; half *= 2) {
+            const T lower = last_of_lower_half(total, half);
+            if (steps & half)
                 total = Op{}(lower, total);
         }
     }
 
-    // The warp's tail, in its last lane.
-    __device__ tail<T> upto() const { return {total, heads != 0}; }
+    // The tails of the warp's items up to this lane's last, and of those before its first.
+    __device__ tail<T> through_lane() const { return {total, heads << (31 - threadIdx.x % 32) != 0}; }
+
+    __device__ tail<T> below_lane(T identity) const
+    {
+        const unsigned lane = threadIdx.x % 32;
+        const T lower = shuffle_up(total, 1);
+        return {lane ? lower : identity, (heads & ((1U << lane) - 1)) != 0};
+    }
+
     __device__ tail<T> of_warp() const { return {shuffle(total, 31), heads != 0}; }
 
     __device__ T before_lane(T before_warp) const
@@ -50,11 +65,64 @@ private:
     const uint32_t heads;
 };
 
-// Lives in shared memory.
-template <class T, class Op> class look_back
+// What the earlier members of a group of 32 hand to a later one: their total.
+template <class T, class Op> struct group_total {
+    tail<T> earlier;
+
+    // The lanes of a warp have the totals of the `count` earlier members, and then the identity.
+    __device__ void set(T value, bool has_head, unsigned)
+    {
+        value = reduce_lanes(value, Op{});
+        if (threadIdx.x % 32 == 0)
+            earlier = {value, has_head};
+    }
+
+    template <class... Tails> __device__ void prepend(unsigned, Tails &...later) const
+    {
+        ((later = extend<Op>(earlier, later)), ...);
+    }
+};
+
+// The same for a monotone float sum. A member's running sum must grow into the very total that the next member
+// receives, which is that of a balanced tree. So it gets the siblings on its path to the root, to add one by one.
+template <class T, class Op> struct group_siblings {
+    T siblings[5];
+    uint32_t has_head;
+
+    __device__ void set(T value, bool found_head, unsigned count)
+    {
+#pragma unroll
+        for (unsigned height = 0; height < 5; height++) {
+            const T sibling = shuffle_xor(value, 1U << height);
+            if (threadIdx.x % 32 == count)
+                siblings[height] = sibling;
+            if (height < 4)
+                value = Op{}(value, sibling);
+        }
+        if (threadIdx.x % 32 == 0)
+            has_head = found_head;
+    }
+
+    // Where a bit of `count` is clear, that sibling is a later one.
+    template <class... Tails> __device__ void prepend(unsigned count, Tails &...later) const
+    {
+#pragma unroll 1
+        for (; count; count &= count - 1) {
+            const tail<T> sibling = {siblings[__ffs(static_cast<int>(count)) - 1], 0};
+            ((later = extend<Op>(sibling, later)), ...);
+        }
+        ((later.has_head |= has_head), ...);
+    }
+};
+
+// Lives in shared memory. If `Monotone`, a running sum has the same bits whichever tile works it out.
+template <class T, class Op, bool Monotone = false> class look_back
 {
 public:
-    // One thread calls this, before before_warp(). The last to arrive begins the next call's epoch, so
+    // What a tile has had to gather: nothing, the tiles back to a head nearby, or all three levels.
+    enum class reach { none, nearby, levels };
+
+    // One thread calls this, before exchange(). The last to arrive begins the next call's epoch, so
     // nothing is cleared between calls, and a graph can replay them.
     __device__ void arrive(cp_tile_state *state)
     {
@@ -77,27 +145,43 @@ public:
         }
     }
 
-    // Takes each warp's tail from its last lane, and returns the total that the items before the warp hand to it.
-    // With `for_heads_only`, that is wanted only in a tile that has a head.
+    // Takes each warp's tail from its last lane, posts the tile's, and gathers those of earlier tiles. With
+    // `for_heads_only`, they are wanted only in a tile that has a head.
+    __device__ reach exchange(cp_tile_state *state, tail<T> of_warp, T identity, bool for_heads_only = false)
+    {
+        if (threadIdx.x % 32 == 31)
+            warps[threadIdx.x / 32] = of_warp;
+        __syncthreads();
+        if (gridDim.x == 1)
+            return reach::none;
+        const reach gathered = gather_tiles(state, identity, for_heads_only);
+        depart(state);
+        return gathered;
+    }
+
+    // After exchange(), extends each of the `later` tails, which begin with this warp, back over all the items before
+    // it.
+    template <class... Tails> __device__ void prepend(reach gathered, Tails &...later) const
+    {
+        if (threadIdx.x >= 32) {
+            const tail<T> earlier = first_warps(threadIdx.x / 32);
+            ((later = extend<Op>(earlier, later)), ...);
+        }
+        if (gathered == reach::nearby)
+            ((later = extend<Op>(nearby, later)), ...);
+        else if (gathered == reach::levels)
+            prepend_levels(3, later...);
+    }
+
+    // The two together, for the total that the items before the warp hand to it.
     __device__ T before_warp(cp_tile_state *state, tail<T> of_warp, T identity, bool for_heads_only = false)
     {
-        const unsigned warp = threadIdx.x / 32;
-        if (threadIdx.x % 32 == 31)
-            warps[warp] = of_warp;
-        __syncthreads();
         tail<T> before = {identity, 0};
-        if (gridDim.x > 1) {
-            before = before_tile(state, identity, for_heads_only);
-            depart(state);
-        }
-#pragma unroll
-        for (unsigned i = 0; i + 1 < tile_warps; i++)
-            if (i < warp)
-                before = extend(before, warps[i]);
+        prepend(exchange(state, of_warp, identity, for_heads_only), before);
         return before.total;
     }
 
-    // In place of before_warp(), a warp may post a total for one thread of a later block to await.
+    // In place of exchange(), a warp may post a total for one thread of a later block to await.
     __device__ void post_total(cp_tile_state *state, T total) const
     {
         post_tail(mailbox(state, 0, blockIdx.x), {total, 0});
@@ -132,48 +216,95 @@ private:
 
     tail<T> warps[tile_warps];
     tail<T> nearby;
-    tail<T> levels[3];
+    std::conditional_t<Monotone, group_siblings<T, Op>, group_total<T, Op>> levels[3];
     uint32_t epoch;
 
-    __device__ static tail<T> extend(tail<T> earlier, tail<T> later)
+    __device__ tail<T> first_warps(unsigned count) const
     {
-        return {later.has_head ? later.total : Op{}(earlier.total, later.total), earlier.has_head | later.has_head};
+        tail<T> total = warps[0];
+#pragma unroll
+        for (unsigned i = 1; i < tile_warps; i++)
+            if (i < count)
+                total = extend<Op>(total, warps[i]);
+        return total;
     }
 
-    __device__ tail<T> before_tile(cp_tile_state *state, T identity, bool for_heads_only)
+    // How many mailboxes of a level this tile reads.
+    __device__ static unsigned earlier_at(unsigned level)
+    {
+        const unsigned index = blockIdx.x >> 5 * level;
+        return level < 2 ? index % 32 : index != 0;
+    }
+
+    // Prepends what the lowest `count` levels have gathered.
+    template <class... Tails> __device__ void prepend_levels(unsigned count, Tails &...later) const
+    {
+#pragma unroll
+        for (unsigned level = 0; level < count; level++)
+            levels[level].prepend(earlier_at(level), later...);
+    }
+
+    // The last tile of a group, or of 32 groups, posts their total.
+    __device__ void post_level(cp_tile_state *state, unsigned level, tail<T> own) const
+    {
+        if (!own.has_head)
+            prepend_levels(level == 1 ? 1 : 3, own);
+        post_tail(mailbox(state, level, blockIdx.x >> 5 * level), own);
+    }
+
+    __device__ reach gather_tiles(cp_tile_state *state, T identity, bool for_heads_only)
     {
         const unsigned tile = blockIdx.x;
         const unsigned level = threadIdx.x / 32;
-        const tail<T> own =
-            tree<tile_warps>([](tail<T> a, tail<T> b) { return extend(a, b); }, [&](unsigned i) { return warps[i]; });
+        const tail<T> own = first_warps(tile_warps);
         if (level == 0)
             post_tail(mailbox(state, 0, tile), own);
         if (own.has_head) {
             // Nothing earlier bears on what this tile posts, and the head before its own is most likely near.
             if (level == 1 && tile % 32 == 31)
-                post_tail(mailbox(state, 1, tile / 32), own);
+                post_level(state, 1, own);
             if (level == 2 && tile % 1024 == 1023)
-                post_tail(mailbox(state, 2, tile / 1024), own);
+                post_level(state, 2, own);
             if (level == 0)
-                gather(mailbox(state, 0, tile - least(tile, 32U)), least(tile, 32U), identity, nearby);
+                gather_nearby(state, identity);
             __syncthreads();
             if (nearby.has_head || tile <= 32)
-                return nearby;
+                return reach::nearby;
         } else if (for_heads_only && tile % 32 != 31) {
-            return own;
+            return reach::none;
         }
         if (level < 3) {
-            const unsigned index = tile >> 5 * level;
-            const unsigned count = level < 2 ? index % 32 : index != 0;
-            const tail<T> found = gather(mailbox(state, level, index - count), count, identity, levels[level]);
-            if (level == 0 && tile % 32 == 31 && !own.has_head)
-                post_tail(mailbox(state, 1, tile / 32), extend(found, own));
+            const unsigned count = earlier_at(level);
+            const tail<T> found = await_tails(mailbox(state, level, (tile >> 5 * level) - count), count, identity);
+            levels[level].set(found.total, found.has_head, count);
+            if (level == 0 && tile % 32 == 31 && !own.has_head) {
+                __syncwarp();
+                post_level(state, 1, own);
+            }
         }
         __syncthreads();
-        const tail<T> before = extend(extend(levels[2], levels[1]), levels[0]);
         if (level == 0 && tile % 1024 == 1023 && !own.has_head)
-            post_tail(mailbox(state, 2, tile / 1024), extend(before, own));
-        return before;
+            post_level(state, 2, own);
+        return reach::levels;
+    }
+
+    // One warp totals the last 32 tiles, back to their last head.
+    __device__ void gather_nearby(cp_tile_state *state, T identity)
+    {
+        const unsigned lane = threadIdx.x % 32;
+        const unsigned count = least(blockIdx.x, 32U), first = blockIdx.x - count;
+        tail<T> found = await_tails(mailbox(state, 0, first), count, identity);
+        if constexpr (Monotone) {
+            // They belong to two groups. Each tile must have its own leaf, in the tree of its own group.
+            const T leaf = shuffle(found.total, (lane - first) % 32);
+            const bool in_own_group = lane < earlier_at(0);
+            found.total = Op{}(reduce_lanes(in_own_group ? identity : leaf, Op{}),
+                               reduce_lanes(in_own_group ? leaf : identity, Op{}));
+        } else {
+            found.total = reduce_lanes(found.total, Op{});
+        }
+        if (lane == 0)
+            nearby = found;
     }
 
     __device__ static char *mailbox(cp_tile_state *state, unsigned level, unsigned index)
@@ -187,9 +318,9 @@ private:
         post(to, 2 * (epoch + 1) + value.has_head, value.total);
     }
 
-    // A lane watches each mailbox. Those before the last head do not matter, and are not waited for. The
-    // result is also `kept` for the other warps.
-    __device__ tail<T> gather(const char *first, unsigned count, T identity, tail<T> &kept) const
+    // A lane watches each mailbox, and returns its total, and whether any of them has a head. Those before the last
+    // head do not matter: they are not waited for, and give the identity.
+    __device__ tail<T> await_tails(const char *first, unsigned count, T identity) const
     {
         const unsigned lane = threadIdx.x % 32;
         const uint32_t current = epoch + 1;
@@ -201,12 +332,8 @@ private:
             const uint32_t heads = __ballot_sync(all_lanes, tag == 2 * current + 1);
             const uint32_t missing = __ballot_sync(all_lanes, tag / 2 != current);
             // The masks share no bit, so the greater has the highest.
-            if (missing <= heads) {
-                const tail<T> found = {reduce_lanes(heads >> lane > 1 ? identity : value, Op{}), heads != 0};
-                if (lane == 0)
-                    kept = found;
-                return found;
-            }
+            if (missing <= heads)
+                return {heads >> lane > 1 ? identity : value, heads != 0};
             spin_pause();
         }
     }

@@ -11,7 +11,7 @@ enum {
     CP_STREAM_BLOCKS = 2,
     CP_BATCH_VECTORS = 4, /* for each lane */
     CP_BATCH_BYTES = 32 * 16 * CP_BATCH_VECTORS,
-    CP_STREAM_MAILBOX_BYTES = 96, /* for each block: a summary's five numbers */
+    CP_STREAM_MAILBOX_BYTES = 128, /* for each block: a summary's extremes and sums */
     CP_EXACT_BLOCK_ITEMS = 1 << 19,
 
     /* Tiles: a thread has a run of neighbouring items in shared memory, and takes them a chunk at a time. */
@@ -75,9 +75,10 @@ struct cp_source {
 /* What each result starts from, and where it goes. */
 struct cp_sink {
     void *results;
-    const void *init; /* if NULL, `start` stands for it */
-    cp_wide start;
+    const void *init;       /* if NULL, `start` stands for it */
+    cp_wide start;          /* the call's init if it `has_init`, else the value that changes no item */
     uint64_t largest_index; /* of argreduce; otherwise 0 */
+    uint32_t has_init;
     uint32_t op, flags;
     uint32_t type, size;
     uint32_t kind; /* the cp_kind of the values that are combined */
@@ -89,7 +90,6 @@ struct cp_stream_params {
     union cp_partial *partial; /* if given, takes the place of the sink's init and results */
     void *meeting;             /* CP_STATE_COUNTERS */
     uint64_t filler;           /* 64 bits of items that change no result */
-    uint32_t has_init;
 };
 
 struct cp_exact_meeting {

@@ -1,5 +1,5 @@
 // Whole-array reduce, argreduce and accumulate. A kernel serves all the types of one kind: it picks the code for
-// each batch, and keeps a total of 64 bits.
+// each batch, and keeps a total of 64 bits, or for floats a scaled double.
 #pragma once
 
 #include "kernels/fold/batch.cuh"
@@ -50,37 +50,32 @@ struct integer_product {
 };
 
 struct float_sum {
-    using total = double;
+    using total = scaled_sum;
     using op = sum;
 
     __device__ static total of(batch &items, const cp_stream_params &params)
     {
-        return with_float_type(params.source.type, [&](auto type) {
+        const bool squares = params.source.squares;
+        return with_float_type(params.source.type, [&](auto type) -> total {
             constexpr unsigned Type = decltype(type)::value;
             items.map_floats<float_size<Type>>(params.source.map.keep, 0);
-            const auto add_as = [&](auto zero) {
-                using T = decltype(zero);
-                return params.source.squares ? fold_floats<Type>(items, sum{}, [](T x) { return x * x; })
-                                             : fold_floats<Type>(items, sum{}, [](T x) { return x; });
-            };
-            // Most GPUs are slow at doubles, so a batch is added in floats if the result is no wider.
             if constexpr (Type != CUDAPRIMS_F64)
-                if (params.sink.size < 8)
-                    return add_as(0.0F);
-            return add_as(0.0);
+                if (params.sink.size == 8)
+                    return squares ? fold_floats<Type>(items, sum{}, [](double x) { return x * x; })
+                                   : fold_floats<Type>(items, sum{}, [](double x) { return x; });
+            return squares ? sum_floats<Type, true>(items) : sum_floats<Type, false>(items);
         });
     }
 };
 
 struct float_product {
-    using total = double;
+    using total = scaled_product;
     using op = product;
 
     __device__ static total of(batch &items, const cp_stream_params &params)
     {
-        return with_float_type(params.source.type, [&](auto type) {
-            return fold_floats<decltype(type)::value>(items, product{}, [](double x) { return x; });
-        });
+        return with_float_type(params.source.type,
+                               [&](auto type) { return multiply_floats<decltype(type)::value>(items); });
     }
 };
 
@@ -112,7 +107,7 @@ struct float_best {
 
     __device__ static total of(batch &items, const cp_stream_params &params)
     {
-        return with_float_type(params.source.type, [&](auto type) {
+        return with_float_type(params.source.type, [&](auto type) -> total {
             constexpr unsigned Type = decltype(type)::value;
             items.map_floats<float_size<Type>>(params.source.map.keep, params.source.map.flip);
             return fold_floats<Type>(items, maximum{}, [](auto x) { return x; });
@@ -125,13 +120,30 @@ struct float_best {
     }
 };
 
-// One thread combines the total with what came before, and stores it.
-__device__ __forceinline__ void deliver(const cp_stream_params &params, bool has_items, cp_wide total)
+// One thread combines the total of a float sum or product with what came before, and stores it.
+template <class Op>
+__device__ __forceinline__ void deliver(const cp_stream_params &params, bool has_items, scaled<Op> total)
+{
+    const cp_sink &sink = params.sink;
+    constexpr cudaprims_op op = is_sum<Op> ? CUDAPRIMS_SUM : CUDAPRIMS_PRODUCT;
+    if (params.partial) {
+        if (has_items)
+            cp_partial_add(params.partial, total.common(), op, CUDAPRIMS_F64);
+        return;
+    }
+    const auto result = static_cast<double>(Op{}(scaled<Op>(start_of(sink).f64), total));
+    const cp_wide wide = has_items || sink.has_init ? bit_cast<cp_wide>(result) : cp_wide_identity(op, CUDAPRIMS_F64);
+    cp_bits_store(sink.results, sink.size, 0, cp_wide_to_bits(sink.type, wide));
+}
+
+// The same for integers and extremes.
+template <class Bits>
+__device__ __forceinline__ void deliver(const cp_stream_params &params, bool has_items, Bits total)
 {
     const cp_sink &sink = params.sink;
     cp_wide result = params.partial ? params.partial->wide : start_of(sink);
     if (has_items)
-        result = cp_wide_combine(sink.op, static_cast<cp_kind>(sink.kind), result, total);
+        result = cp_wide_combine(sink.op, static_cast<cp_kind>(sink.kind), result, bit_cast<cp_wide>(total));
     if (params.partial)
         params.partial->wide = result;
     else
@@ -143,13 +155,13 @@ template <class Fold> __device__ __forceinline__ void reduce(const cp_stream_par
     take_turn();
     const stream input(params.source);
     const typename Fold::op op;
-    auto total = op.template identity<typename Fold::total>();
+    auto total = neutral_of<typename Fold::op, typename Fold::total>();
     input.for_each_batch([&](uint32_t index) {
         batch items = input.read(index, [&] { return params.filler; });
         total = op(total, Fold::of(items, params));
     });
     if (gather(params.meeting, total, op) && threadIdx.x == 0)
-        deliver(params, input.items.count != 0, bit_cast<cp_wide>(total));
+        deliver(params, input.items.count != 0, total);
 }
 
 // Reads the best batch again, for the first of its items that is as good as the best.
@@ -206,7 +218,7 @@ __device__ __forceinline__ void fetch_partial(const cp_stream_params &params)
     take_turn();
     const cp_sink &sink = params.sink;
     if (threadIdx.x == 0)
-        cp_bits_store(sink.results, sink.size, 0, cp_wide_to_bits(sink.type, params.partial->wide));
+        cp_bits_store(sink.results, sink.size, 0, cp_partial_round(params.partial, sink.type, 0));
 }
 
 } // namespace cp::fold

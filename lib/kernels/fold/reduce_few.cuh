@@ -39,8 +39,8 @@ __device__ __forceinline__ typename A::carry reduce_places(const cp_tile_params 
     for (unsigned place = begin + threadIdx.x / 32 * CP_WINDOW_ITEMS + threadIdx.x % 32; place < end;
          place += blockDim.x * CP_CHUNK_ITEMS) {
         const unsigned own = least<unsigned>((end - place + 31) / 32, CP_CHUNK_ITEMS);
-        const chunk<A> numbers(spaced_items(params.source.in, origin + place, own), params, (1U << own) - 1);
-        total = typename A::op{}(total, static_cast<typename A::carry>(numbers.total(place, 32)));
+        chunk<A> numbers(spaced_items(params.source.in, origin + place, own), params, (1U << own) - 1);
+        total = typename A::op{}(total, numbers.total(place, 32));
     }
     return total;
 }
@@ -91,8 +91,7 @@ template <class A> __device__ __forceinline__ void reduce_few(const cp_tile_para
         const uint64_t item = items.begin + (total.place == A::nowhere ? 0 : total.place);
         store_index(params.sink, params.source, segment, items.begin, count ? item : no_item);
     } else {
-        chunk<A>::write_result(params, segment,
-                               any_order{}(chunk<A>::start(params), static_cast<typename A::number>(total)));
+        chunk<A>::write_result(params, segment, chunk<A>::finished(chunk<A>::start(params), total, !count, params));
     }
 }
 

@@ -2,6 +2,7 @@
 // waits until the very end, when the segments that cross from share to share are completed.
 #pragma once
 
+#include "kernels/fold/chunk_scan.cuh"
 #include "kernels/fold/look_back.cuh"
 #include "kernels/fold/offset_ring.cuh"
 #include "kernels/fold/window.cuh"
@@ -52,7 +53,7 @@ public:
             const chunk<A> numbers = feed.take(window);
             const unsigned place = window + lane() * CP_CHUNK_ITEMS;
             if (next_end > limit)
-                open = op(open, static_cast<carry>(reduce_lanes(numbers.total(place), op)));
+                open = op(open, window_total(numbers, place));
             else
                 end_segments(numbers, place, limit);
             if (limit == own.items.end)
@@ -76,7 +77,9 @@ public:
             store_index(params.sink, params.source, own.first_segment, begin,
                         begin == own.first_end() ? no_item : item);
         } else {
-            chunk<A>::write_result(params, own.first_segment, typename A::op{}(start, static_cast<value>(whole)));
+            const bool is_empty =
+                A::adds_floats && A::narrowed(whole, params.sink) == 0 && own.first_begin() == own.first_end();
+            chunk<A>::write_result(params, own.first_segment, chunk<A>::finished(start, whole, is_empty, params));
         }
     }
 
@@ -98,7 +101,7 @@ private:
     unsigned ended = 0;                                // segments
     unsigned next_end = own.segments ? 0 : UINT32_MAX; // no segment ends before this place
     carry open = A::identity();
-    value first_part = A::identity();
+    carry first_part = A::identity();
 
     __device__ static unsigned lane() { return threadIdx.x % 32; }
 
@@ -113,10 +116,29 @@ private:
         ring.note_arrival();
     }
 
+    // Whether a whole window can be combined in plain values. That of a float product could leave their range.
+    __device__ static bool fits_values(const chunk<A> &numbers)
+    {
+        if constexpr (A::adds_floats)
+            return __all_sync(all_lanes, numbers.is_ordinary);
+        else
+            return !A::keeps_range;
+    }
+
+    __device__ static carry window_total(chunk<A> numbers, unsigned place)
+    {
+        if (fits_values(numbers))
+            return reduce_lanes(numbers.plain_total(place), typename A::op{});
+        return reduce_lanes(numbers.total(place), typename A::op{});
+    }
+
     // A window with more ends than the ring holds is scanned again for each ringful.
     __device__ void end_segments(const chunk<A> &numbers, unsigned place, unsigned limit)
     {
-        tail<value> rest;
+        bool in_values = fits_values(numbers);
+        if constexpr (A::adds_floats)
+            in_values &= is_plain(open);
+        tail<carry> rest;
 #pragma unroll 1
         for (;;) {
             const unsigned first = ended;
@@ -124,15 +146,19 @@ private:
             if (first == ring.ready_segments())
                 await_loads();
             own.with_words([&](auto words) { mark_ends(words, limit); });
-            rest = scan_window(numbers, place);
-            own.with_words([&](auto words) { write_results(words, first); });
+            if constexpr (A::keeps_range)
+                if (!in_values)
+                    rest = scan_window_as_carries(numbers, place, first == 0 && ended != 0);
+            if constexpr (!A::multiplies_floats)
+                if (in_values)
+                    rest = scan_window(numbers, place);
+            own.with_words([&](auto words) { write_results(words, first, in_values); });
             if (next_end > limit)
                 break;
         }
         rows[lane()].lasts = {};
         __syncwarp();
-        open =
-            typename A::op{}(rest.has_head ? static_cast<carry>(A::identity()) : open, static_cast<carry>(rest.total));
+        open = rest.has_head ? rest.total : typename A::op{}(open, rest.total);
     }
 
     // Passes the segments in the ring that end by `limit`.
@@ -158,16 +184,22 @@ private:
         __syncwarp();
     }
 
-    // Leaves each segment's total in the place of its last item, and returns the window's tail.
-    __device__ tail<value> scan_window(const chunk<A> &numbers, unsigned place)
+    // A bit for each item of this lane's chunk that is a segment's last.
+    __device__ unsigned own_lasts() const
     {
-        const typename A::op op;
-        row &mine = rows[lane()];
-        const vector marks = mine.lasts;
+        const vector marks = rows[lane()].lasts;
         const auto bits_of_pair = [&](unsigned i) {
             return dot_bytes(marks.words[i], 0x08040201, dot_bytes(marks.words[i + 1], 0x80402010, 0));
         };
-        const unsigned lasts = bits_of_pair(0) | bits_of_pair(2) << 8;
+        return bits_of_pair(0) | bits_of_pair(2) << 8;
+    }
+
+    // Leaves each segment's total in the place of its last item, and returns the window's tail.
+    __device__ tail<carry> scan_window(const chunk<A> &numbers, unsigned place)
+    {
+        const typename A::op op;
+        row &mine = rows[lane()];
+        const unsigned lasts = own_lasts();
         const auto prepend = [&](value earlier, unsigned among) {
             value &first = mine.upto[__ffs(static_cast<int>(among)) - 1];
             first = op(earlier, first);
@@ -176,7 +208,7 @@ private:
         value lower = A::identity();
 #pragma unroll
         for (unsigned i = 0; i < CP_CHUNK_ITEMS; i++) {
-            if (A::has_wider_carry && i == half_chunk) {
+            if (A::splits_chunks && i == half_chunk) {
                 lower = upto;
                 upto = A::identity();
             }
@@ -184,19 +216,42 @@ private:
             if (lasts >> i & 1)
                 upto = A::identity();
         }
-        if (A::has_wider_carry && lasts >> half_chunk)
+        if (A::splits_chunks && lasts >> half_chunk)
             prepend(lower, lasts >> half_chunk << half_chunk);
-        else if (A::has_wider_carry)
+        else if (A::splits_chunks)
             upto = op(lower, upto);
         const lane_tails<value, typename A::op> lanes({upto, lasts != 0});
         const value before = lanes.before_lane(static_cast<value>(open));
         if (lasts)
             prepend(before, lasts);
         __syncwarp();
+        const tail<value> rest = lanes.of_warp();
+        return {rest.total, rest.has_head};
+    }
+
+    // The same for totals that may not fit a value. The rows have no room for carries, so they get finished results. If
+    // the share's first segment `ends_here`, its total is kept apart.
+    __device__ tail<carry> scan_window_as_carries(chunk<A> numbers, unsigned place, bool ends_here)
+    {
+        const typename A::op op;
+        if (ends_here) {
+            unsigned end = 0;
+            own.with_words([&](auto words) { end = own.segment(words, 0, ring.from(words, 0)).end; });
+            first_part = op(open, window_total(numbers.only(places{0, 0, end}.in_chunk(place)), place));
+        }
+        const unsigned heads = own_lasts() << 1;
+        const unsigned from_last_head = chunk<A>::all_items << (31 - __clz(static_cast<int>(heads | 1)));
+        const lane_tails<carry, typename A::op> lanes({numbers.only(from_last_head).total(place), heads != 0});
+        carry running = op(carry(start), lanes.before_lane(open));
+        scan_chunk<false>(numbers, running, heads, start, params.sink);
+#pragma unroll
+        for (unsigned i = 0; i < CP_CHUNK_ITEMS; i++)
+            rows[lane()].upto[i] = numbers.items[i];
+        __syncwarp();
         return lanes.of_warp();
     }
 
-    template <class Words> __device__ void write_results(Words words, unsigned first)
+    template <class Words> __device__ void write_results(Words words, unsigned first, bool in_values)
     {
 #pragma unroll 1
         for (unsigned index = first + lane(); index < ended; index += 32) {
@@ -204,13 +259,16 @@ private:
             const bool is_empty = segment.begin == segment.end;
             const value result = is_empty ? A::identity() : row_before(segment.end).upto[column_before(segment.end)];
             if (index == 0) {
-                first_part = result;
+                if (in_values)
+                    first_part = result;
             } else if constexpr (A::locates) {
                 const unsigned place = result.place == A::nowhere ? segment.begin : result.place;
                 store_index(params.sink, params.source, own.first_segment + index, own.items.origin + segment.begin,
                             is_empty ? no_item : own.items.origin + place);
             } else {
-                chunk<A>::write_result(params, own.first_segment + index, typename A::op{}(start, result));
+                const value whole = in_values ? typename A::op{}(start, result) : result;
+                chunk<A>::write_result(params, own.first_segment + index,
+                                       A::keeps_range && is_empty ? chunk<A>::of_no_items(start, params) : whole);
             }
         }
         __syncwarp();

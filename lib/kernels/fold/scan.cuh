@@ -1,82 +1,98 @@
 // The scan of one segment, in one launch.
 #pragma once
 
-#include "kernels/fold/algebra.cuh"
-#include "kernels/fold/look_back.cuh"
-#include "kernels/fold/tile.cuh"
+#include "kernels/fold/chunk_scan.cuh"
+#include "kernels/fold/monotone_sum.cuh"
 
 namespace cp::fold
 {
-
-// Replaces the items by their scan, which goes on from `carry`, and from `start` at each of the `heads`.
-template <bool Exclusive, class A>
-__device__ __forceinline__ void scan_chunk(chunk<A> &numbers, typename A::carry &carry, unsigned heads,
-                                           typename A::number start)
-{
-    using number = typename A::number;
-    const typename A::op op;
-    // With a wider carry, each half is scanned alone, so that few roundings are at the carry's size.
-    constexpr bool apart = A::has_wider_carry;
-    auto base = static_cast<number>(carry);
-    number upto = apart ? A::neutral() : base;
-    number lower = A::neutral();
-#pragma unroll
-    for (unsigned i = 0; i < CP_CHUNK_ITEMS; i++) {
-        if (apart && i == half_chunk) {
-            lower = upto;
-            base = op(base, lower);
-            upto = A::neutral();
-        }
-        if (heads >> i & 1) {
-            base = start;
-            upto = apart ? A::neutral() : start;
-        }
-        const number before = upto;
-        upto = op(upto, numbers.items[i]);
-        numbers.items[i] = Exclusive ? before : upto;
-        if (apart)
-            numbers.items[i] = op(base, numbers.items[i]);
-    }
-    if constexpr (apart)
-        carry = op(heads ? start : carry, static_cast<typename A::carry>(heads >> half_chunk ? upto : op(lower, upto)));
-    else
-        carry = upto;
-}
 
 // Scans this thread's run into its slot. `heads_of` is given the number of a chunk in the run.
 template <class A, class Heads>
 __device__ __forceinline__ void scan_run(const tile &staged, const cp_tile_params &params, typename A::carry carry,
                                          typename A::number start, Heads heads_of)
 {
-    const vector *from = staged.input();
-    vector *to = staged.output();
-    unsigned place = staged.first_place();
-    const unsigned end = least(staged.items.end, place + params.run_items);
-#pragma unroll 1
-    for (unsigned index = 0; place < end; index++, place += CP_CHUNK_ITEMS) {
-        chunk<A> numbers(vectors_at(from), params, staged.items_at(place));
+    staged.for_each_chunk(staged.items.end, [&](unsigned index, const vector *from, unsigned wanted, vector *to) {
+        chunk<A> numbers(vectors_at(from), params, wanted);
         if (params.sink.flags & CUDAPRIMS_EXCLUSIVE)
-            scan_chunk<true>(numbers, carry, heads_of(index), start);
+            scan_chunk<true>(numbers, carry, heads_of(index), start, params.sink);
         else
-            scan_chunk<false>(numbers, carry, heads_of(index), start);
+            scan_chunk<false>(numbers, carry, heads_of(index), start, params.sink);
         numbers.write(to, params);
-        from += params.source.size;
-        to += params.sink.size;
-    }
+    });
 }
 
 template <class A> struct scan_storage {
     vector memory[CP_TILE_VECTORS];
-    look_back<typename A::carry, typename A::op> tiles;
+    look_back<typename A::carry, typename A::op, A::adds_floats> tiles;
     typename A::number start;
 };
 
-template <class A> __device__ __forceinline__ void scan(const cp_tile_params &params)
+// The running results on either side of a thread's run.
+template <class Number> struct run_ends {
+    Number before, after;
+};
+
+// Scans a float sum, in this thread's places before `end`. `heads_of` and `keeps_totals` are as in monotone_run.
+template <class A, class Heads>
+__device__ __forceinline__ run_ends<typename A::number> scan_float_sum(scan_storage<A> &shared, const tile &staged,
+                                                                       const cp_tile_params &params, unsigned end,
+                                                                       Heads heads_of, bool keeps_totals)
 {
     using carry = typename A::carry;
+    const monotone_run<A, Heads> run(staged, params, end, heads_of);
+    const lane_tails<carry, sum> lanes(run.total());
+    tail<carry> below = lanes.below_lane(A::identity()), through = lanes.through_lane();
+    shared.tiles.prepend(shared.tiles.exchange(params.state, through, A::identity()), below, through);
+    const carry before = carry(shared.start) + below.total;
+    const auto last = A::narrowed(carry(shared.start) + through.total, params.sink);
+    const run_ends<typename A::number> ends = {A::narrowed(before, params.sink), last};
+    run.scan(before, last, shared.start, keeps_totals);
+    return ends;
+}
+
+// An exclusive float sum whose segment begins with the tile has no head there, to tell it that its first result is that
+// of no items. This puts that right, once the first warp has scanned its runs.
+template <class A>
+__device__ __forceinline__ void write_first_exclusive(scan_storage<A> &shared, const tile &staged,
+                                                      const cp_tile_params &params, bool begins_segment)
+{
+    __syncwarp();
+    if (threadIdx.x == 0 && begins_segment && params.sink.flags & CUDAPRIMS_EXCLUSIVE)
+        chunk<A>::with_stored(params, chunk<A>::of_no_items(shared.start, params), [&](auto bits) {
+            tile::output_at<decltype(bits)>(shared.memory, params, staged.items.begin) = bits;
+        });
+}
+
+// Scans a tile that has no heads. Returns the running result after this thread's run.
+template <class A>
+__device__ __forceinline__ typename A::number scan_tile(scan_storage<A> &shared, const tile &staged,
+                                                        const cp_tile_params &params)
+{
+    using carry = typename A::carry;
+    if constexpr (A::adds_floats) {
+        const auto after = scan_float_sum(shared, staged, params, staged.items.end, no_heads{}, false).after;
+        write_first_exclusive(shared, staged, params, blockIdx.x == 0);
+        return after;
+    } else {
+        // Combine each run, then the runs before it, then the tiles before this one.
+        const typename A::op op;
+        carry own = A::identity();
+        staged.for_each_chunk(staged.items.end, [&](unsigned, const vector *from, unsigned wanted, vector *) {
+            own = op(own, chunk<A>(vectors_at(from), params, wanted).total(0));
+        });
+        const carry upto = scan_lanes(own, op);
+        const carry earlier = shared.tiles.before_warp(params.state, {upto, 0}, A::identity());
+        const carry before_warp = op(static_cast<carry>(shared.start), earlier);
+        const auto after = A::narrowed(op(before_warp, upto), params.sink);
+        scan_run<A>(staged, params, exclude_own(before_warp, upto, own, op), 0, no_heads{});
+        return after;
+    }
+}
+
+template <class A> __device__ __forceinline__ void scan(const cp_tile_params &params)
+{
     auto &shared = static_shared<scan_storage<A>>();
-    const typename A::op op;
-    const carry identity = A::identity();
     take_turn();
     const extent items = segment_extent(params.source, 0, blockIdx.x == 0);
     const unsigned capacity = CP_TILE_THREADS * params.run_items;
@@ -103,21 +119,10 @@ template <class A> __device__ __forceinline__ void scan(const cp_tile_params &pa
     }
     staged.finish_loading();
 
-    // Add up each run, then the runs before it, then the tiles before this one.
-    carry own = identity;
-    const vector *from = staged.input();
-    const unsigned end = least(count, staged.first_place() + params.run_items);
-#pragma unroll 1
-    for (unsigned place = staged.first_place(); place < end; place += CP_CHUNK_ITEMS, from += params.source.size)
-        own = op(own, static_cast<carry>(chunk<A>(vectors_at(from), params, staged.items_at(place)).total(place)));
-    const carry upto = scan_lanes(own, op);
-    const carry earlier = shared.tiles.before_warp(params.state, {upto, 0}, identity);
-    const carry before_warp = op(static_cast<carry>(shared.start), earlier);
-
-    scan_run<A>(staged, params, exclude_own(before_warp, upto, own, op), 0, [](unsigned) { return 0U; });
+    const auto after = scan_tile(shared, staged, params);
     staged.store();
     if (params.sink.results && threadIdx.x == CP_TILE_THREADS - 1 && remaining <= capacity)
-        chunk<A>::write_result(params, 0, static_cast<typename A::number>(op(before_warp, upto)));
+        chunk<A>::write_result(params, 0, count ? after : chunk<A>::of_no_items(shared.start, params));
 }
 
 } // namespace cp::fold

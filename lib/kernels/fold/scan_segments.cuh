@@ -81,17 +81,45 @@ __device__ __forceinline__ tail<typename A::carry> tail_of_run(const tile &stage
         const unsigned place = first + index * CP_CHUNK_ITEMS;
         const unsigned heads = heads_of[index];
         const unsigned wanted = staged.items_at(place) & ~0U << (31 - __clz(static_cast<int>(heads | 1)));
-        const chunk<A> numbers(vectors_at(staged.input() + index * params.source.size), params, wanted);
-        found = {typename A::op{}(static_cast<carry>(numbers.total(place)), found.total), heads != 0};
+        chunk<A> numbers(vectors_at(staged.input() + index * params.source.size), params, wanted);
+        found = {typename A::op{}(numbers.total(place), found.total), heads != 0};
     }
     return found;
+}
+
+// The totals of a float sum must have the bits of its scan, so they are picked from that. An exclusive scan has left
+// each at the next head, where the result of no items now replaces it. The share's first segment may have all its items
+// in earlier tiles: `first_total` is then its total.
+template <class A, unsigned Words>
+__device__ __forceinline__ void pick_totals(scan_storage<A> &shared, const cp_tile_params &params, const share &own,
+                                            const uint32_t *words, constant<Words> size, typename A::number first_total)
+{
+    const bool is_exclusive = params.sink.flags & CUDAPRIMS_EXCLUSIVE;
+    chunk<A>::with_stored(params, chunk<A>::of_no_items(shared.start, params), [&](auto empty) {
+        using stored = decltype(empty);
+        const auto output = [&](unsigned place) -> stored & {
+            return tile::output_at<stored>(shared.memory, params, place);
+        };
+#pragma unroll 1
+        for (unsigned index = threadIdx.x; index < own.segments; index += CP_TILE_THREADS) {
+            const share::bounds segment =
+                own.segment(size, index, [&](unsigned k) { return words[index * Words + k]; });
+            const bool has_items = segment.begin < segment.end && segment.end <= own.items.end;
+            if (index == 0 && !has_items)
+                chunk<A>::write_result(params, own.first_segment, first_total);
+            else
+                __stcs(static_cast<stored *>(params.sink.results) + own.first_segment + index,
+                       has_items ? output(segment.end - !is_exclusive) : empty);
+            if (is_exclusive && (has_items || index == 0))
+                output(has_items ? segment.end : own.items.begin) = empty;
+        }
+    });
 }
 
 template <class A> __device__ __forceinline__ void scan_segments(const cp_tile_params &params)
 {
     using carry = typename A::carry;
     auto &shared = static_shared<segment_scan_storage<A>>();
-    const typename A::op op;
     const unsigned warp = threadIdx.x / 32;
 
     // Find the tile's share of the work, then read its items and its offsets side by side.
@@ -116,6 +144,7 @@ template <class A> __device__ __forceinline__ void scan_segments(const cp_tile_p
         prefetch_share(params, own);
     if (threadIdx.x == 64)
         own.check_first();
+    const bool begins_segment = A::adds_floats && threadIdx.x == 0 && own.begins_first_segment();
     await_copies();
     __syncthreads();
     own.with_words([&](auto words) { mark_heads(shared.memory, params, own, offsets, words); });
@@ -123,11 +152,25 @@ template <class A> __device__ __forceinline__ void scan_segments(const cp_tile_p
     __syncthreads();
     staged.finish_loading();
 
-    const auto *heads_of = reinterpret_cast<const uint16_t *>(heads);
-    const lane_tails<carry, typename A::op> lanes(tail_of_run<A>(staged, params, heads_of));
-    const carry before = lanes.before_lane(shared.tiles.before_warp(params.state, lanes.upto(), A::identity()));
-    scan_run<A>(staged, params, op(static_cast<carry>(shared.start), before), shared.start,
-                [=](unsigned index) { return heads_of[index]; });
+    const auto *head_bits = reinterpret_cast<const uint16_t *>(heads);
+    const auto heads_of = [=](unsigned index) -> unsigned { return head_bits[index]; };
+    if constexpr (A::adds_floats) {
+        const bool has_totals = params.sink.results != nullptr;
+        const unsigned end = own.items.end + 1; // a head may follow the last item
+        const auto before = scan_float_sum<A>(shared, staged, params, end, heads_of, has_totals).before;
+        write_first_exclusive<A>(shared, staged, params, begins_segment);
+        if (has_totals) {
+            const auto first_total = begins_segment ? chunk<A>::of_no_items(shared.start, params) : before;
+            __syncthreads();
+            own.with_words([&](auto words) { pick_totals<A>(shared, params, own, offsets, words, first_total); });
+            __syncthreads();
+        }
+    } else {
+        const lane_tails<carry, typename A::op> lanes(tail_of_run<A>(staged, params, head_bits));
+        const carry before =
+            lanes.before_lane(shared.tiles.before_warp(params.state, lanes.through_lane(), A::identity()));
+        scan_run<A>(staged, params, typename A::op{}(static_cast<carry>(shared.start), before), shared.start, heads_of);
+    }
     staged.store();
 }
 

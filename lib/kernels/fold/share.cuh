@@ -75,6 +75,7 @@ public:
     // Where the first segment begins, which may be long before the share.
     __device__ uint64_t first_begin() const { return cp_segments_boundary(&source.segments, first_segment); }
     __device__ uint64_t first_end() const { return cp_segments_boundary(&source.segments, first_segment + 1); }
+    __device__ bool begins_first_segment() const { return first_begin() == items.origin + items.begin; }
 
     // One thread calls this, for the length that the others see cut off.
     __device__ void check_first() const

@@ -6,30 +6,36 @@
 namespace cp::fold
 {
 
-template <class T> struct summary {
-    T low, high, total, total_abs, total_square;
+template <class Extreme, class Sum> struct summary {
+    Extreme low, high;
+    Sum total, total_abs, total_square;
 
-    __device__ static summary of_nothing() { return {minimum::identity<T>(), maximum::identity<T>(), 0, 0, 0}; }
+    __device__ static summary of_nothing()
+    {
+        const Sum zero = neutral_of<sum, Sum>();
+        return {minimum::identity<Extreme>(), maximum::identity<Extreme>(), zero, zero, zero};
+    }
 
-    __device__ void add_extremes(T other_low, T other_high)
+    __device__ void add_extremes(Extreme other_low, Extreme other_high)
     {
         low = minimum{}(low, other_low);
         high = maximum{}(high, other_high);
     }
 
-    __device__ void add_sums(T plain, T magnitudes, T squares)
+    __device__ void add_sums(Sum plain, Sum magnitudes, Sum squares)
     {
-        total += plain;
-        total_abs += magnitudes;
-        total_square += squares;
+        total = total + plain;
+        total_abs = total_abs + magnitudes;
+        total_square = total_square + squares;
     }
 };
 
 // The extremes are of items whose signs have been flipped.
 struct integer_summary {
     using number = uint64_t;
+    using totals = summary<number, number>;
 
-    __device__ static void add_extremes(summary<number> &all, batch items, const cp_source &source)
+    __device__ static void add_extremes(totals &all, batch items, const cp_source &source)
     {
         const bounds found = with_size(source.size, [&](auto size) {
             items.flip<decltype(size)::value>(source.map.flip);
@@ -38,7 +44,7 @@ struct integer_summary {
         all.add_extremes(found.low, found.high);
     }
 
-    __device__ static void add_sums(summary<number> &all, batch &items, const cp_source &source)
+    __device__ static void add_sums(totals &all, batch &items, const cp_source &source)
     {
         with_size(source.size, [&](auto size) {
             constexpr unsigned Size = decltype(size)::value;
@@ -57,33 +63,43 @@ struct integer_summary {
     }
 };
 
-struct float_summary {
+// `Item` is double for F64, and float for the narrower types.
+template <class Item> struct float_summary {
     using number = double;
+    using totals = summary<Item, decltype(carried_square(Item{}))>;
 
-    __device__ static void add_extremes(summary<number> &all, const batch &items, const cp_source &source)
+    template <class Visit> __device__ static void with_type(const cp_source &source, Visit visit)
     {
-        with_float_type(source.type, [&](auto type) {
+        if constexpr (sizeof(Item) == 8)
+            visit(constant<CUDAPRIMS_F64>{});
+        else
+            with_float_type<4>(source.type, visit);
+    }
+
+    __device__ static void add_extremes(totals &all, const batch &items, const cp_source &source)
+    {
+        with_type(source, [&](auto type) {
             constexpr unsigned Type = decltype(type)::value;
-            auto low = items.number<Type>(0);
-            auto high = low;
 #pragma unroll
-            for (unsigned i = 1; i < batch_items<float_size<Type>>; i++) {
-                low = minimum{}(low, items.number<Type>(i));
-                high = maximum{}(high, items.number<Type>(i));
-            }
-            all.add_extremes(low, high);
+            for (unsigned i = 0; i < batch_items<float_size<Type>>; i++)
+                all.add_extremes(items.number<Type>(i), items.number<Type>(i));
         });
     }
 
-    __device__ static void add_sums(summary<number> &all, const batch &items, const cp_source &source)
+    __device__ static void add_sums(totals &all, const batch &items, const cp_source &source)
     {
-        with_float_type(source.type, [&](auto type) {
+        with_type(source, [&](auto type) {
             constexpr unsigned Type = decltype(type)::value;
-#pragma unroll
-            for (unsigned i = 0; i < batch_items<float_size<Type>>; i++) {
-                const double item = items.number<Type>(i);
-                all.add_sums(item, fabs(item), item * item);
-            }
+            const auto sum_of = [&](auto map) { return fold_floats<Type>(items, sum{}, map); };
+            const Item plain = sum_of([](Item x) { return x; }),
+                       magnitudes = sum_of([](Item x) { return magnitude(x); });
+            const Item squares = sum_of([](Item x) { return x * x; });
+            // Where the squares are in range, so are the other two sums.
+            if (kept_squares_in_range<Type>(items, squares))
+                all.add_sums(plain, magnitudes, squares);
+            else
+                for_each_float<Type>(items,
+                                     [&](Item x) { all.add_sums(x, magnitude(x), carried_square(magnitude(x))); });
         });
     }
 
@@ -93,27 +109,31 @@ struct float_summary {
 template <class Fold> __device__ __forceinline__ void summarize(const cp_stream_params &params)
 {
     take_turn();
-    using totals = summary<typename Fold::number>;
+    using totals = typename Fold::totals;
     const cp_source &source = params.source;
     const stream input(source);
-    totals all = totals::of_nothing();
+    totals own = totals::of_nothing();
     input.for_each_batch([&](uint32_t index) {
     // No one filler leaves all five alone, so a short batch is read twice: filled with zeros for the sums, and with
     // the first item for the extremes.
 #pragma unroll 1
         for (bool again = false;; again = true) {
             batch items = input.read(index, [&] {
-                return again ? cp_bits_repeated(cp_bits_load(input.first_item(), source.size, 0), source.size) : 0;
+                return again ? cp_bits_repeated(cp_bits_load(input.first_item(), source.size, 0), source.size)
+                             : params.filler;
             });
             if (again || !input.is_short(index))
-                Fold::add_extremes(all, items, source);
+                Fold::add_extremes(own, items, source);
             if (!again)
-                Fold::add_sums(all, items, source);
+                Fold::add_sums(own, items, source);
             if (again || !input.is_short(index))
                 return;
         }
     });
-    const auto merge = [](totals a, const totals &b) {
+    // Members of unlike sizes would be shuffled by way of local memory.
+    using merged = summary<typename Fold::number, decltype(own.total)>;
+    merged all = {own.low, own.high, own.total, own.total_abs, own.total_square};
+    const auto merge = [](merged a, const merged &b) {
         a.add_extremes(b.low, b.high);
         a.add_sums(b.total, b.total_abs, b.total_square);
         return a;
@@ -122,14 +142,14 @@ template <class Fold> __device__ __forceinline__ void summarize(const cp_stream_
         return;
 
     const auto kind = static_cast<cp_kind>(params.sink.kind);
-    const auto wide = [](auto number) { return bit_cast<cp_wide>(number); };
-    cudaprims_summary result = {cp_wide_identity(CUDAPRIMS_MIN, params.sink.type),
-                                cp_wide_identity(CUDAPRIMS_MAX, params.sink.type),
-                                {},
-                                wide(all.total),
-                                wide(all.total_abs),
-                                wide(all.total_square)};
+    const auto wide = [](auto value) { return bit_cast<cp_wide>(static_cast<typename Fold::number>(value)); };
+    cudaprims_summary result = {};
+    result.min = cp_wide_identity(CUDAPRIMS_MIN, params.sink.type);
+    result.max = cp_wide_identity(CUDAPRIMS_MAX, params.sink.type);
     if (input.items.count) {
+        result.sum = wide(all.total);
+        result.sum_abs = wide(all.total_abs);
+        result.sum_square = wide(all.total_square);
         result.min = wide(Fold::unbiased(all.low, source));
         result.max = wide(Fold::unbiased(all.high, source));
         result.max_abs = cp_wide_combine(CUDAPRIMS_MAX_ABS, kind == CP_SIGNED ? CP_UNSIGNED : kind,

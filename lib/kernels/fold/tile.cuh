@@ -25,6 +25,14 @@ public:
         return memory + (thread << params.slot_shift) + thread + thread / 32;
     }
 
+    // The output item at any place of the tile.
+    template <class Item>
+    __device__ static Item &output_at(vector *memory, const cp_tile_params &params, unsigned place)
+    {
+        const unsigned thread = place * sizeof(Item) / 16 >> params.slot_shift;
+        return reinterpret_cast<Item *>(slot_of(memory, params, thread))[place & (params.run_items - 1)];
+    }
+
     __device__ unsigned first_place() const { return threadIdx.x * params.run_items; }
     __device__ vector *output() const { return warp_slots + threadIdx.x % 32 * stride; }
     __device__ vector *input() const { return output() + lead(); }
@@ -33,6 +41,21 @@ public:
     __device__ unsigned items_at(unsigned place) const
     {
         return items.cover(place, CP_CHUNK_ITEMS) ? (1U << CP_CHUNK_ITEMS) - 1 : items.in_chunk(place);
+    }
+
+    // Calls `visit(index, input, wanted, output)` for the chunks of this thread's run that begin before place `end`.
+    template <class Visit> __device__ void for_each_chunk(unsigned end, Visit visit) const
+    {
+        const vector *from = input();
+        vector *to = output();
+        unsigned place = first_place();
+        end = least(end, place + params.run_items);
+#pragma unroll 1
+        for (unsigned index = 0; place < end; index++, place += CP_CHUNK_ITEMS) {
+            visit(index, from, items_at(place), to);
+            from += params.source.size;
+            to += params.sink.size;
+        }
     }
 
     // The bytes arrive as they lie in memory's aligned vectors.
@@ -60,6 +83,8 @@ public:
         const unsigned vectors = 1U << params.in_shift;
         const vector beyond = *input_vector((threadIdx.x % 32 + 1) << params.in_shift);
         __syncwarp();
+        if (first_place() >= items.end) // such a slot may hold the offsets of segments
+            return;
         vector *run = input();
         vector low = run[0];
 #pragma unroll 2

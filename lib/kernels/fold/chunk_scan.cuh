@@ -1,0 +1,82 @@
+// Scans of one chunk in a thread's registers. Each replaces the items by their scan, which goes on from `carry`, and
+// from `start` at each of the `heads`, and leaves in `carry` what the next chunk goes on from.
+#pragma once
+
+#include "kernels/fold/algebra.cuh"
+
+namespace cp::fold
+{
+
+// For integers and extremes, whose carry is a number.
+template <bool Exclusive, class A>
+__device__ __forceinline__ void scan_plainly(chunk<A> &numbers, typename A::carry &carry, unsigned heads,
+                                             typename A::number start)
+{
+#pragma unroll
+    for (unsigned i = 0; i < CP_CHUNK_ITEMS; i++) {
+        if (heads >> i & 1)
+            carry = start;
+        const auto before = carry;
+        carry = typename A::op{}(before, numbers.items[i]);
+        numbers.items[i] = Exclusive ? before : carry;
+    }
+}
+
+// For floats of any size: every step is in the carry's type.
+template <bool Exclusive, class A>
+__device__ __forceinline__ void scan_as_carries(chunk<A> &numbers, typename A::carry &carry, unsigned heads,
+                                                typename A::number start, const cp_sink &sink)
+{
+    replace_one_by_one(numbers.items, [&](typename A::number item, unsigned i) {
+        const auto before = heads >> i & 1 ? typename A::carry(start) : carry;
+        carry = typename A::op{}(before, numbers.widened(item));
+        return A::narrowed(Exclusive ? before : carry, sink);
+    });
+}
+
+// The products of ordinary factors are formed apart from the carry, which then scales each of them.
+template <bool Exclusive>
+__device__ __forceinline__ void scan_ordinary_factors(chunk<product_f64> &numbers, scaled_product &carry,
+                                                      unsigned heads, double start)
+{
+    // One double cannot hold every carry. With the excess applied first, only the second factor can round a result.
+    const auto fitting = static_cast<int>(cp_clamp_exponent(carry.exponent, 1022));
+    const auto excess = static_cast<int>(cp_clamp_exponent(carry.exponent - fitting, 1022));
+    double factor = carry.value * cp_f64_power_of_two(excess ? excess : fitting);
+    double upto = 1;
+#pragma unroll
+    for (unsigned i = 0; i < CP_CHUNK_ITEMS; i++) {
+        if (heads >> i & 1) {
+            factor = start;
+            upto = 1;
+        }
+        const double before = upto;
+        upto *= numbers.items[i];
+        numbers.items[i] = factor * (Exclusive ? before : upto);
+    }
+    if (excess) {
+        const unsigned before_heads = (heads - 1) & ~heads;
+#pragma unroll
+        for (unsigned i = 0; i < CP_CHUNK_ITEMS; i++)
+            if (before_heads >> i & 1)
+                numbers.items[i] *= cp_f64_power_of_two(fitting);
+    }
+    carry = (heads ? scaled_product(start) : carry) * scaled_product(upto);
+}
+
+// Any of the three. A float sum is right in range and accuracy, but only monotone_sum.cuh gives the scan of one.
+template <bool Exclusive, class A>
+__device__ __forceinline__ void scan_chunk(chunk<A> &numbers, typename A::carry &carry, unsigned heads,
+                                           typename A::number start, const cp_sink &sink)
+{
+    if constexpr (A::multiplies_floats) {
+        if (numbers.is_ordinary)
+            return scan_ordinary_factors<Exclusive>(numbers, carry, heads, start);
+    }
+    if constexpr (A::keeps_range)
+        scan_as_carries<Exclusive>(numbers, carry, heads, start, sink);
+    else
+        scan_plainly<Exclusive>(numbers, carry, heads, start);
+}
+
+} // namespace cp::fold

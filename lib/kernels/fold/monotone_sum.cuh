@@ -1,0 +1,205 @@
+// A thread's part in the scan of a float sum, which must be monotone: a positive item never lowers the running sum, a
+// negative one never raises it, and a zero leaves it as it is.
+//
+// Rounding is monotone. So a sum in a fixed tree, with zeros for the items yet to come, is monotone too. One such tree
+// adds the items of a run, in plain numbers; another (look_back.cuh) adds the runs' totals, in carries, and gives the
+// results at the runs' ends. Inside a run, a result is the previous run's end plus the sum within the run. That may
+// miss the run's own end by a rounding or two, which a clamp makes good.
+#pragma once
+
+#include "kernels/fold/algebra.cuh"
+#include "kernels/fold/look_back.cuh"
+#include "kernels/fold/tile.cuh"
+
+namespace cp::fold
+{
+
+// Makes a run's last result `end`. Where the sum within the run is below the run's total, results are capped at `end`,
+// and where it is above, they are raised to it. They remain a monotone function of that sum.
+template <class Number> class end_clamp
+{
+public:
+    // `reached` is the last result without the clamp.
+    __device__ end_clamp(Number total, Number reached, Number end)
+    {
+        if (reached < end || reached > end) {
+            // The total itself must fall on the side that moves `reached` to `end`.
+            const auto bits = bit_cast<bits_of<Number>>(total);
+            turn = reached > end ? bit_cast<Number>(total < 0 ? bits - 1 : bits + 1) : total;
+            bound = end;
+        }
+    }
+
+    __device__ bool changes_results() const { return bound == bound; } // NOLINT(misc-redundant-expression): NaN
+
+    __device__ Number operator()(Number within, Number result) const
+    {
+        return (within < turn) == (result < bound) ? result : bound;
+    }
+
+private:
+    // Nothing is less than NaN, so these leave every result alone.
+    Number turn = static_cast<Number>(__builtin_nanf("")), bound = turn;
+};
+
+// A `Heads` is given the number of a chunk in the run, and returns a bit for each item that begins a segment.
+struct no_heads {
+    __device__ unsigned operator()(unsigned) const { return 0; }
+};
+
+template <class A, class Heads> class monotone_run
+{
+    using number = typename A::number;
+    using carry = typename A::carry;
+
+public:
+    // Adds up this thread's places before `end`, in exactly the order that scan() will.
+    __device__ monotone_run(const tile &staged, const cp_tile_params &params, unsigned end, Heads heads_of)
+        : staged(staged), params(params), end(end), heads_of(heads_of)
+    {
+        staged.for_each_chunk(end, [&](unsigned index, const vector *from, unsigned wanted, vector *) {
+            chunk<A> numbers(vectors_at(from), params, wanted);
+            is_ordinary &= numbers.is_ordinary;
+            own.has_head |= heads_of(index) != 0;
+            sum_within_run(numbers, plain_total, heads_of(index), [](number within, unsigned) { return within; });
+        });
+        own.total = plain_total;
+        if (is_ordinary)
+            return;
+        own.total = A::neutral();
+        for_each_term([&](unsigned, carry term, bool is_head) { own.total = is_head ? term : own.total + term; });
+    }
+
+    __device__ tail<carry> total() const { return own; }
+
+    // Scans the run into its slot, from the running sum `before` it to its `last` result. Segments begin at `start`. An
+    // exclusive scan puts the result of no items at their heads, or with `keeps_totals` the total of the one before.
+    __device__ void scan(carry before, number last, number start, bool keeps_totals) const
+    {
+        const number base = A::narrowed(before, params.sink);
+        const end_clamp<number> clamp = clamp_for(plain_total, base + plain_total, last);
+        const form needed = warp_form(clamp);
+        if (!is_ordinary)
+            scan_as_carries(before, last, start, keeps_totals);
+        else if (params.sink.flags & CUDAPRIMS_EXCLUSIVE)
+            scan_ordinary<true>(base, clamp, start, keeps_totals, needed);
+        else
+            scan_ordinary<false>(base, clamp, start, keeps_totals, needed);
+    }
+
+private:
+    const tile &staged;
+    const cp_tile_params &params;
+    const unsigned end;
+    const Heads heads_of;
+    bool is_ordinary = true;
+    number plain_total = A::neutral();
+    tail<carry> own = {};
+
+    // Heads and the clamp each cost three instructions an item, so a warp runs a loop with only those that it needs.
+    enum class form { clamp, heads, both };
+
+    __device__ form warp_form(end_clamp<number> clamp) const
+    {
+        if (std::is_same_v<Heads, no_heads> || !__any_sync(all_lanes, own.has_head))
+            return form::clamp;
+        return __any_sync(all_lanes, clamp.changes_results()) ? form::both : form::heads;
+    }
+
+    // Finds the sum up to each item, from the run's start or the last head, and replaces the item by `finish` of that
+    // sum and its index. `upto` passes from chunk to chunk.
+    template <class Finish>
+    __device__ static void sum_within_run(chunk<A> &numbers, number &upto, unsigned heads, Finish finish)
+    {
+        number chain = upto, earlier = upto;
+#pragma unroll
+        for (unsigned i = 0; i < CP_CHUNK_ITEMS; i++) {
+            if (A::splits_chunks && i % half_chunk == 0) {
+                earlier = upto;
+                chain = A::neutral();
+            }
+            chain += numbers.items[i];
+            if (heads >> i & 1) {
+                earlier = A::neutral();
+                chain = numbers.items[i];
+            }
+            upto = A::splits_chunks ? earlier + chain : chain;
+            numbers.items[i] = finish(upto, i);
+        }
+    }
+
+    // A run with a head needs no clamp: its end is `start` plus its total, rounded once, whichever way it is found.
+    __device__ end_clamp<number> clamp_for(number total, number reached, number last) const
+    {
+        return {total, own.has_head ? last : reached, last};
+    }
+
+    template <bool Exclusive>
+    __device__ void scan_ordinary(number base, end_clamp<number> clamp, number start, bool keeps_totals,
+                                  form needed) const
+    {
+        number upto = A::neutral(), previous = base;
+        const auto scan_chunk = [&](chunk<A> &numbers, unsigned heads, bool clamps) {
+            const unsigned emptied = keeps_totals ? 0 : heads;
+            sum_within_run(numbers, upto, heads, [&](number within, unsigned i) {
+                if (heads >> i & 1)
+                    base = start;
+                const number result = clamps ? clamp(within, base + within) : base + within;
+                return Exclusive ? delayed(result, previous, emptied & 1U << i, start) : result;
+            });
+        };
+        staged.for_each_chunk(end, [&](unsigned index, const vector *from, unsigned wanted, vector *to) {
+            chunk<A> numbers(vectors_at(from), params, wanted, /* is_known_ordinary */ true);
+            if (needed == form::clamp)
+                scan_chunk(numbers, 0, true);
+            else if (needed == form::heads)
+                scan_chunk(numbers, heads_of(index), false);
+            else
+                scan_chunk(numbers, heads_of(index), true);
+            numbers.write(to, params);
+        });
+    }
+
+    // An exclusive result is the previous inclusive one, bit for bit.
+    __device__ number delayed(number inclusive, number &previous, unsigned is_head, number start) const
+    {
+        const number exclusive = is_head ? chunk<A>::of_no_items(start, params) : previous;
+        previous = inclusive;
+        return exclusive;
+    }
+
+    // Calls `visit(index, term, is_head)` for each place of the run, with its mapped item as a carry.
+    template <class Visit> __device__ void for_each_term(Visit visit) const
+    {
+        const cp_source &source = params.source;
+#pragma unroll 1
+        for (unsigned i = 0; i < params.run_items && staged.first_place() + i < end; i++) {
+            number item = A::neutral();
+            if (staged.items.cover(staged.first_place() + i, 1)) {
+                const uint64_t bits = cp_bits_load(staged.input(), source.size, i) & source.map.keep;
+                item = static_cast<number>(cp_wide_from_bits(source.type, bits).f64);
+            }
+            visit(i, source.squares ? carried_square(item) : carry(item),
+                  heads_of(i / CP_CHUNK_ITEMS) >> i % CP_CHUNK_ITEMS & 1);
+        }
+    }
+
+    // The sums within this run may not fit a number, so the clamp is told only their side of the total: -1, 0 or 1.
+    __device__ void scan_as_carries(carry base, number last, number start, bool keeps_totals) const
+    {
+        const end_clamp<number> clamp = clamp_for(0, A::narrowed(base + own.total, params.sink), last);
+        number previous = A::narrowed(base, params.sink);
+        carry upto = A::neutral();
+        for_each_term([&](unsigned index, carry term, bool is_head) {
+            base = is_head ? carry(start) : base;
+            upto = is_head ? term : upto + term;
+            number result = clamp(static_cast<number>(compare(upto, own.total)), A::narrowed(base + upto, params.sink));
+            if (params.sink.flags & CUDAPRIMS_EXCLUSIVE)
+                result = delayed(result, previous, is_head && !keeps_totals, start);
+            chunk<A>::with_stored(
+                params, result, [&](auto bits) { reinterpret_cast<decltype(bits) *>(staged.output())[index] = bits; });
+        });
+    }
+};
+
+} // namespace cp::fold
