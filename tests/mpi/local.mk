@@ -2,7 +2,7 @@ EXTRA_DIST += tests/mpi/example.sh tests/mpi/leaks.supp tests/mpi/start.sh
 
 if HAVE_MPI
 check_PROGRAMS += tests/mpi/ranks tests/mpi/small_blocks tests/mpi/residual
-mpi_test_sources = tests/mpi/failures.c tests/mpi/gpu.c tests/mpi/main.c \
+mpi_test_sources = tests/mpi/failures.c tests/mpi/floats.c tests/mpi/gpu.c tests/mpi/main.c \
 	tests/mpi/ranks.h tests/mpi/results.c
 
 tests_mpi_ranks_SOURCES = $(mpi_test_sources)

@@ -36,6 +36,10 @@ void half_scans_start_unrounded(cudaprims_handle *handle);
 void long_messages(cudaprims_handle *handle);
 void part_of_the_ranks(cudaprims_handle *handle);
 
+void sums_never_step_back(cudaprims_handle *handle);
+void range_and_minus_zero_survive(cudaprims_handle *handle);
+void small_terms_add_up_across_ranks(cudaprims_handle *handle);
+
 void mpi_works_in_the_handles_context(cudaprims_handle *handle);
 void only_a_trusted_mpi_gets_gpu_memory(cudaprims_handle *handle);
 void folds_never_wait_for_the_whole_gpu(cudaprims_handle *handle);

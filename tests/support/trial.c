@@ -50,6 +50,8 @@ void trial_download(struct trial *trial)
 
 cudaprims_status trial_launch(struct trial *trial)
 {
+    if (trial->launch)
+        return trial->launch(trial);
     const struct spec *spec = &trial->spec;
     cudaprims_handle *handle = trial->handle;
     const cudaprims_options *options = &trial->options;

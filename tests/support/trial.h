@@ -45,6 +45,7 @@ struct trial {
     uint64_t digest;                        /* of the bits of a verified scan's or reduction's results */
     char label[256];                        /* goes before the description */
     char description[768];
+    cudaprims_status (*launch)(struct trial *); /* if set, trial_launch() leaves the call to this */
 };
 #define SCOPED_TRIAL __attribute__((cleanup(trial_free))) struct trial
 
