@@ -9,21 +9,32 @@ struct pass {
     uint64_t last_bits;
 };
 
-/* Inlined, so that a caller which passes constants gets a loop with no dispatch on them. */
-static inline __attribute__((always_inline)) void fold_items(const struct cp_piece *piece, struct pass *pass,
-                                                             size_t count, int op, int in_type, int out_type)
+/* These are inlined, so that a caller which passes constants gets a loop with no dispatch on them. */
+#define SPECIALISED static inline __attribute__((always_inline))
+
+/* No sum of 16-bit items leaves the range of a double, so it is spared the checks for that. */
+SPECIALISED struct cp_scaled combine(int op, int out_type, struct cp_scaled earlier, struct cp_scaled later)
 {
+    if (op == CUDAPRIMS_SUM && cp_type_of(out_type).size == 2)
+        return cp_scaled_f64(earlier.value.f64 + later.value.f64, 0);
+    return cp_scaled_combine(op, CP_FLOAT, earlier, later);
+}
+
+SPECIALISED void fold_items(const struct cp_piece *piece, struct pass *pass, size_t count, int op, int in_type,
+                            int out_type)
+{
+    const uint64_t *items = piece->staging;
     uint64_t *results = piece->staging + piece->staging_items;
+    const bool exclusive = piece->exclusive;
     struct pass now = *pass;
     for (size_t i = 0; i < count; i++) {
-        const cp_wide item = cp_wide_from_bits(in_type, cp_bits_load(piece->staging, cp_type_of(in_type).size, i));
-        now.aggregate = cp_scaled_combine(op, CP_FLOAT, now.aggregate, cp_scaled_map(op, CP_FLOAT, item));
+        const cp_wide item = cp_wide_from_bits(in_type, cp_bits_load(items, cp_type_of(in_type).size, i));
+        now.aggregate = combine(op, out_type, now.aggregate, cp_scaled_map(op, CP_FLOAT, item));
         if (!now.scans)
             continue;
         const uint64_t before = now.last_bits;
-        now.last_bits =
-            cp_wide_to_bits(out_type, cp_scaled_round(cp_scaled_combine(op, CP_FLOAT, now.prefix, now.aggregate)));
-        cp_bits_store(results, cp_type_of(out_type).size, i, piece->exclusive ? before : now.last_bits);
+        now.last_bits = cp_wide_to_bits(out_type, cp_scaled_round(combine(op, out_type, now.prefix, now.aggregate)));
+        cp_bits_store(results, cp_type_of(out_type).size, i, exclusive ? before : now.last_bits);
     }
     *pass = now;
 }
