@@ -2,7 +2,8 @@ ACLOCAL_AMFLAGS = -I m4
 
 include_flags = -I$(top_srcdir)/include -I$(top_srcdir)/lib
 AM_CPPFLAGS = -include config.h $(include_flags) $(CUDA_CPPFLAGS)
-AM_CFLAGS = -std=c11 $(WARNINGS) -fopenmp-simd
+# The tables of tasks are switches, and one that lacks a task must not compile.
+AM_CFLAGS = -std=c11 $(WARNINGS) -Werror=switch -fopenmp-simd
 AM_CXXFLAGS = -std=c++17 $(WARNINGS)
 # Add $(CUDA_GENCODE) for the configured architectures.
 NVCC_COMPILE = $(NVCC) -std=c++17 $(include_flags) $(NVCC_WARNINGS) $(NVCCFLAGS)

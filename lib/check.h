@@ -17,13 +17,10 @@ static inline cudaprims_status cp_begin(cudaprims_handle *handle)
     return handle ? handle->backend->take_fault(handle) : cp_refuse("handle is NULL");
 }
 
-static inline bool cp_task_gives_indices(enum cp_task task)
-{
-    return task == CP_ARGREDUCE || task == CP_ARGSORT;
-}
-
 /* The job's operation and types are known, and go together. */
 cudaprims_status cp_check_types(const struct cp_job *job);
+/* `type` is an integer that is wide enough for `allowed`: CP_INDEX_TYPE or CP_COUNT_TYPE. */
+bool cp_is_integer_for(enum cp_type_class allowed, int type);
 /* Completes a job whose types are checked, from the caller's count and options. Reads no pointer. */
 cudaprims_status cp_check_options(struct cp_job *job, size_t count, const cudaprims_options *options);
 /* No index that the job could give overflows, where its count or row length can show that. */

@@ -2,46 +2,27 @@
 #include "check.h"
 #include <inttypes.h>
 
-/* What a task may take, beside the flags. */
-enum { TAKES_SEGMENTS = 1 << 8, TAKES_INIT = 1 << 9, TAKES_TOTAL = 1 << 10, TAKES_SKIPS = 1 << 11 };
-enum { KNOWN_FLAGS = 2 * CUDAPRIMS_EXACT - 1, SORT_TAKES = CUDAPRIMS_DESCENDING | TAKES_SEGMENTS | TAKES_SKIPS };
-
 static const struct {
+    uint32_t flag;
     const char *name;
-    unsigned takes;
-} tasks[] = {
-    [CP_SCAN] = {"a scan", CUDAPRIMS_EXCLUSIVE | TAKES_SEGMENTS | TAKES_INIT | TAKES_TOTAL},
-    [CP_REDUCE] = {"a reduction", CUDAPRIMS_EXACT | TAKES_SEGMENTS | TAKES_INIT},
-    [CP_ARGREDUCE] = {"argreduce", CUDAPRIMS_GLOBAL_INDICES | TAKES_SEGMENTS},
-    [CP_SUMMARIZE] = {"a summary", 0},
-    [CP_SORT] = {"a sort of keys", SORT_TAKES},
-    [CP_SORT_PAIRS] = {"a sort of pairs", SORT_TAKES},
-    [CP_ARGSORT] = {"argsort", SORT_TAKES | CUDAPRIMS_GLOBAL_INDICES},
-    [CP_ACCUMULATE] = {"an accumulator", CUDAPRIMS_EXACT},
+} flag_names[] = {
+    {CUDAPRIMS_EXCLUSIVE, "CUDAPRIMS_EXCLUSIVE"},
+    {CUDAPRIMS_DESCENDING, "CUDAPRIMS_DESCENDING"},
+    {CUDAPRIMS_GLOBAL_INDICES, "CUDAPRIMS_GLOBAL_INDICES"},
+    {CUDAPRIMS_ONE_BASED, "CUDAPRIMS_ONE_BASED"},
+    {CUDAPRIMS_EXACT, "CUDAPRIMS_EXACT"},
 };
 
-static const char *option_name(unsigned option, const cudaprims_options *options)
+static cudaprims_status refuse_flags(const struct cp_task_row *row, uint32_t stray)
 {
-    switch (option) {
-    case CUDAPRIMS_EXCLUSIVE:
-        return "flags: CUDAPRIMS_EXCLUSIVE";
-    case CUDAPRIMS_DESCENDING:
-        return "flags: CUDAPRIMS_DESCENDING";
-    case CUDAPRIMS_GLOBAL_INDICES:
-        return "flags: CUDAPRIMS_GLOBAL_INDICES";
-    case CUDAPRIMS_EXACT:
-        return "flags: CUDAPRIMS_EXACT";
-    case TAKES_SEGMENTS:
-        if (options->offsets)
-            return "offsets";
-        return options->row_length ? "row_length" : "segments";
-    case TAKES_INIT:
-        return "init";
-    case TAKES_TOTAL:
-        return "total";
-    default:
-        return options->skip_low_bits ? "skip_low_bits" : "skip_high_bits";
+    const char *first = NULL;
+    for (size_t i = 0; i < sizeof flag_names / sizeof *flag_names; i++) {
+        if (!first && stray & flag_names[i].flag)
+            first = flag_names[i].name;
+        stray &= ~flag_names[i].flag;
     }
+    return stray ? cp_refuse("flags has unknown bits 0x%" PRIx32, stray)
+                 : cp_refuse("flags: %s does not apply to %s", first, row->name);
 }
 
 static bool names_segments(const cudaprims_options *options)
@@ -49,21 +30,30 @@ static bool names_segments(const cudaprims_options *options)
     return options->offsets || options->segments || options->row_length;
 }
 
-static cudaprims_status check_applicable(enum cp_task task, const cudaprims_options *options)
+/* The first member of `options` that is given although it is not among those `taken`, or NULL. */
+static const char *stray_option(unsigned taken, const cudaprims_options *options)
+{
+    if (!(taken & CP_TAKES_SEGMENTS) && names_segments(options))
+        return options->offsets ? "offsets" : options->row_length ? "row_length" : "segments";
+    if (!(taken & CP_TAKES_INIT) && options->init)
+        return "init";
+    if (!(taken & CP_TAKES_TOTAL) && options->total)
+        return "total";
+    if (!(taken & CP_TAKES_KEY_ORDER) && (options->skip_low_bits || options->skip_high_bits))
+        return options->skip_low_bits ? "skip_low_bits" : "skip_high_bits";
+    return NULL;
+}
+
+static cudaprims_status check_applicable(const struct cp_task_row *row, const cudaprims_options *options)
 {
     for (size_t i = 0; i < sizeof options->reserved / sizeof options->reserved[0]; i++)
         if (options->reserved[i])
             return cp_refuse("reserved[%zu] is not zero: start from a zeroed cudaprims_options", i);
-    if (options->flags & ~(unsigned)KNOWN_FLAGS)
-        return cp_refuse("flags has unknown bits 0x%x", options->flags & ~(unsigned)KNOWN_FLAGS);
-
-    const unsigned given = options->flags | (names_segments(options) ? TAKES_SEGMENTS : 0) |
-                           (options->init ? TAKES_INIT : 0) | (options->total ? TAKES_TOTAL : 0) |
-                           (options->skip_low_bits || options->skip_high_bits ? TAKES_SKIPS : 0);
-    const unsigned stray = given & ~(tasks[task].takes | CUDAPRIMS_ONE_BASED);
-    if (stray)
-        return cp_refuse("%s does not apply to %s", option_name(stray & -stray, options), tasks[task].name);
-    return CUDAPRIMS_OK;
+    const uint32_t stray_flags = options->flags & ~(row->flags | CUDAPRIMS_ONE_BASED);
+    if (stray_flags)
+        return refuse_flags(row, stray_flags);
+    const char *stray = stray_option(row->options, options);
+    return stray ? cp_refuse("%s does not apply to %s", stray, row->name) : CUDAPRIMS_OK;
 }
 
 static cudaprims_status check_exact(const struct cp_job *job, const cudaprims_options *options)
@@ -84,10 +74,10 @@ static cudaprims_status take_positions(struct cp_segments *segments, const cudap
         return cp_refuse("live_count does not go with offsets, segments or row_length");
     if (options->row_length)
         return cp_refuse("offsets and row_length are both given");
-    const struct cp_type type = cp_type_of(options->offset_type);
-    if (type.size < 4 || type.kind == CP_FLOAT)
+    if (!cp_is_integer_for(CP_COUNT_TYPE, options->offset_type))
         return cp_refuse("offset_type %d (%s) is not an integer of 32 or 64 bits, which %s needs",
-                         (int)options->offset_type, type.name, options->offsets ? "offsets" : "live_count");
+                         (int)options->offset_type, cp_type_of(options->offset_type).name,
+                         options->offsets ? "offsets" : "live_count");
     segments->type = (uint32_t)options->offset_type;
     segments->layout = options->offsets ? CP_OFFSETS : CP_LIVE;
     segments->positions = options->offsets ? options->offsets : options->live_count;
@@ -126,14 +116,18 @@ static bool fits_memory(uint64_t count, uint64_t size)
     return !__builtin_mul_overflow(count, size, &bytes) && bytes <= CP_MAX_BYTES;
 }
 
-static cudaprims_status check_sizes(const struct cp_job *job, size_t count, const cudaprims_options *options)
+static cudaprims_status check_sizes(const struct cp_task_row *row, const struct cp_job *job, size_t count,
+                                    const cudaprims_options *options)
 {
     if (!fits_memory(count, cp_type_of(job->in_type).size) || !fits_memory(count, cp_type_of(job->out_type).size))
         return cp_refuse("count (%zu) overflows the size of an array", count);
     if (!fits_memory(count, job->value_size))
-        return cp_refuse("count (%zu) times value_size (%zu) overflows the size of an array", count, job->value_size);
+        return cp_refuse("count (%zu) times %s (%zu) overflows the size of an array", count, row->value_size_name,
+                         job->value_size);
     if (!fits_memory(options->segments, sizeof(uint64_t)))
         return cp_refuse("segments (%zu) overflows the size of an array", options->segments);
+    if (!fits_memory(job->k, sizeof(uint64_t)) || !fits_memory(options->segments, job->k * sizeof(uint64_t)))
+        return cp_refuse("%s (%zu) for each segment overflows the size of an array", row->k_name, job->k);
     return CUDAPRIMS_OK;
 }
 
@@ -145,26 +139,25 @@ static cudaprims_status take_order(struct cp_job *job, const cudaprims_options *
                          options->skip_low_bits, options->skip_high_bits, bits);
     job->order = cp_key_order_of(job->in_type, (options->flags & CUDAPRIMS_DESCENDING) != 0, options->skip_low_bits,
                                  options->skip_high_bits);
-    if (job->task == CP_SORT_PAIRS && !job->value_size) {
-        job->task = CP_SORT;
-        job->values_in = job->values_out = NULL;
-    }
     return CUDAPRIMS_OK;
 }
 
 cudaprims_status cp_check_options(struct cp_job *job, size_t count, const cudaprims_options *options)
 {
     static const cudaprims_options defaults;
+    const struct cp_task_row *row = cp_task_row(job->task);
     if (options)
-        CP_TRY(check_applicable(job->task, options));
+        CP_TRY(check_applicable(row, options));
     else
         options = &defaults;
     if (options->flags & CUDAPRIMS_EXACT)
         CP_TRY(check_exact(job, options));
-    if (cp_task_sorts(job->task))
+    if (row->options & CP_TAKES_KEY_ORDER)
         CP_TRY(take_order(job, options));
-    CP_TRY(check_sizes(job, count, options));
+    CP_TRY(check_sizes(row, job, count, options));
 
+    if (!job->value_size)
+        job->values_in = job->values_out = NULL;
     job->flags = options->flags;
     job->has_init = options->init != NULL;
     job->init = options->init;

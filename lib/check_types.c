@@ -18,13 +18,9 @@ static bool holds_every_result(cudaprims_op op, struct cp_type in, struct cp_typ
     return out.kind == CP_UNSIGNED || out.size > in.size;
 }
 
-static cudaprims_status check_out_type(const struct cp_job *job, struct cp_type in)
+static cudaprims_status check_result_type(const struct cp_job *job)
 {
-    const struct cp_type out = cp_type_of(job->out_type);
-    if (job->op < CUDAPRIMS_SUM || job->op > CUDAPRIMS_SUM_SQUARE)
-        return cp_refuse("op %d is not a cudaprims_op", (int)job->op);
-    if (!out.size)
-        return cp_refuse("out_type %d is not a cudaprims_type", (int)job->out_type);
+    const struct cp_type in = cp_type_of(job->in_type), out = cp_type_of(job->out_type);
     if (!widens(in, out))
         return cp_refuse("out_type %s does not go with in_type %s: it must be %s", out.name, in.name,
                          in.kind == CP_FLOAT ? "the same, or F32 or F64 if that is wider"
@@ -34,42 +30,55 @@ static cudaprims_status check_out_type(const struct cp_job *job, struct cp_type 
     return CUDAPRIMS_OK;
 }
 
-static cudaprims_status check_index_type(const struct cp_job *job)
+bool cp_is_integer_for(enum cp_type_class allowed, int type)
 {
-    if (job->task == CP_ARGREDUCE && (job->op < CUDAPRIMS_MIN || job->op > CUDAPRIMS_MAX_ABS))
-        return cp_refuse("op %d is not CUDAPRIMS_MIN, CUDAPRIMS_MAX or CUDAPRIMS_MAX_ABS", (int)job->op);
-    const struct cp_type index = cp_type_of(job->out_type);
-    if (index.size < 2 || index.kind == CP_FLOAT)
-        return cp_refuse("index_type %d (%s) is not an integer of 16, 32 or 64 bits", (int)job->out_type, index.name);
+    return cp_type_of(type).kind != CP_FLOAT && cp_type_of(type).size >= (allowed == CP_INDEX_TYPE ? 2 : 4);
+}
+
+static inline cudaprims_status check_type(const struct cp_job *job, struct cp_type_rule rule, cudaprims_type type)
+{
+    switch (rule.allowed) {
+    case CP_NO_TYPE:
+    case CP_SAME_TYPE:
+        break;
+    case CP_ANY_TYPE:
+    case CP_RESULT_TYPE:
+        if (!cp_type_of(type).size)
+            return cp_refuse("%s %d is not a cudaprims_type", rule.name, (int)type);
+        return rule.allowed == CP_RESULT_TYPE ? check_result_type(job) : CUDAPRIMS_OK;
+    case CP_INDEX_TYPE:
+    case CP_COUNT_TYPE:
+        if (!cp_is_integer_for(rule.allowed, type))
+            return cp_refuse("%s %d (%s) is not an integer of %s32 or 64 bits", rule.name, (int)type,
+                             cp_type_of(type).name, rule.allowed == CP_INDEX_TYPE ? "16, " : "");
+    }
     return CUDAPRIMS_OK;
 }
 
 cudaprims_status cp_check_types(const struct cp_job *job)
 {
-    const struct cp_type in = cp_type_of(job->in_type);
-    if (!in.size)
-        return cp_refuse("%s %d is not a cudaprims_type", cp_task_sorts(job->task) ? "key_type" : "in_type",
-                         (int)job->in_type);
-    if (cp_task_gives_indices(job->task))
-        return check_index_type(job);
-    if (cp_task_sorts(job->task) || job->task == CP_SUMMARIZE)
-        return CUDAPRIMS_OK;
-    return check_out_type(job, in);
+    const struct cp_task_row *row = cp_task_row(job->task);
+    CP_TRY(check_type(job, row->in_type, job->in_type));
+    if (job->op < row->ops.first || job->op > row->ops.last)
+        return cp_refuse("op %d is not %s", (int)job->op, row->ops.wanted);
+    return check_type(job, row->out_type, job->out_type);
 }
 
 cudaprims_status cp_check_indices(const struct cp_job *job)
 {
+    const struct cp_task_row *row = cp_task_row(job->task);
     const struct cp_segments *segments = &job->segments;
-    if (!cp_task_gives_indices(job->task) || segments->positions || !segments->items)
+    if (row->indices == CP_NO_INDICES || segments->positions || !segments->items)
         return CUDAPRIMS_OK;
-    const bool by_row = segments->layout == CP_ROWS && !(job->flags & CUDAPRIMS_GLOBAL_INDICES);
-    const uint64_t last = (by_row ? segments->row_length : segments->items) - 1 + segments->base;
-    const struct cp_type index = cp_type_of(job->out_type);
+    /* A task that does not take the flag counts from the array's start. */
+    const bool by_row = segments->layout == CP_ROWS && row->flags & ~job->flags & CUDAPRIMS_GLOBAL_INDICES;
+    const uint64_t length = by_row ? segments->row_length : segments->items;
+    const uint64_t last = length - (row->indices != CP_BOUNDARIES) + segments->base;
     const uint64_t largest = cp_largest_index(job);
     if (last > largest)
         return cp_fail(CUDAPRIMS_ERROR_INDEX_OVERFLOW,
-                       "index_type %s holds indices up to %" PRIu64 ", but %s needs them up to %" PRIu64, index.name,
-                       largest, by_row ? "row_length" : "count", last);
+                       "%s %s holds indices up to %" PRIu64 ", but %s needs them up to %" PRIu64, row->out_type.name,
+                       cp_type_of(job->out_type).name, largest, by_row ? "row_length" : "count", last);
     return CUDAPRIMS_OK;
 }
 

@@ -1,64 +1,102 @@
 /* A job's arrays: what they are, and how they may lie in memory. */
 #include "check.h"
 #include "float_mode.h"
+#include <string.h>
 
-static const struct {
-    const char *in, *out;
-} names[] = {
-    [CP_SCAN] = {"in", "out"},          [CP_REDUCE] = {"in", "out"},         [CP_ARGREDUCE] = {"in", "indices"},
-    [CP_SUMMARIZE] = {"in", "summary"}, [CP_SORT] = {"keys_in", "keys_out"}, [CP_SORT_PAIRS] = {"keys_in", "keys_out"},
-    [CP_ARGSORT] = {"keys", "indices"}, [CP_ACCUMULATE] = {"in", NULL},      [CP_FETCH] = {NULL, "result"},
-    [CP_RESET] = {NULL, NULL},
-};
+/* The arrays of cudaprims_options. They are NULL in a job whose task does not take them. */
+static const struct cp_array_rule init_rule = {"init", CP_MEMBER(init), CP_ONE, CP_OF_OUT_TYPE,
+                                               .access = CP_OPTIONAL | CP_READ_AT_CALL};
+static const struct cp_array_rule total_rule = {"total",        CP_MEMBER(total),         CP_PER_SEGMENT,
+                                                CP_OF_OUT_TYPE, CP_WRITTEN | CP_OPTIONAL, .replaces = CP_MEMBER(init)};
 
-static bool writes_every_item(enum cp_task task)
+static const void *pointer_at(const struct cp_job *job, size_t member)
 {
-    return task == CP_SCAN || cp_task_sorts(task);
+    const void *pointer;
+    memcpy((void *)&pointer, (const char *)job + member, sizeof pointer);
+    return pointer;
 }
 
-static inline struct cp_array *list(struct cp_array *next, struct cp_array array)
+void cp_job_redirect(struct cp_job *job, const struct cp_array *array, void *start)
 {
-    if (!array.bytes)
+    memcpy((char *)job + array->member, (const void *)&start, sizeof start);
+}
+
+static inline size_t element_count(const struct cp_job *job, enum cp_extent extent)
+{
+    switch (extent) {
+    case CP_ONE:
+        break;
+    case CP_PER_ITEM:
+        return job->segments.items;
+    case CP_PER_ITEM_AND_ONE:
+        return job->segments.items + 1;
+    case CP_PER_SEGMENT:
+        return job->segments.count;
+    case CP_K_PER_SEGMENT:
+        return job->segments.count * job->k;
+    case CP_OTHER_COUNT:
+        return job->other_count;
+    }
+    return 1;
+}
+
+struct element {
+    size_t size, alignment;
+};
+
+/* Appends the array, unless it is left out or has no bytes. */
+static inline struct cp_array *list(struct cp_array *next, const struct cp_job *job, const struct element *elements,
+                                    const struct cp_array_rule *rule)
+{
+    const void *start = pointer_at(job, rule->member);
+    if (!start && rule->access & CP_OPTIONAL)
         return next;
-    *next = array;
+    const struct element element = elements[rule->element];
+    const size_t count = element_count(job, rule->extent);
+    const bool written = rule->access & CP_WRITTEN;
+    const bool is_single = count == 1 && (rule->extent == CP_ONE || rule->extent == CP_PER_SEGMENT);
+    *next = (struct cp_array){.name = rule->name,
+                              .start = start,
+                              .alignment = element.alignment,
+                              .written = written,
+                              .may_be_host = is_single && (written || rule->access & CP_READ_AT_CALL),
+                              .member = rule->member,
+                              .replaces = rule->replaces};
+    if (__builtin_mul_overflow(count, element.size, &next->bytes))
+        next->bytes = SIZE_MAX; /* which cp_check_array() refuses */
+    return next + (next->bytes != 0);
+}
+
+static inline struct cp_array *list_positions(struct cp_array *next, const struct cp_segments *segments)
+{
+    if (!segments->positions || !segments->count)
+        return next;
+    const size_t size = cp_type_of((int)segments->type).size;
+    const bool live = segments->layout == CP_LIVE;
+    *next = (struct cp_array){.name = live ? "live_count" : "offsets",
+                              .start = segments->positions,
+                              .bytes = live ? size : (segments->count + 1) * size,
+                              .alignment = size,
+                              .member = CP_MEMBER(segments.positions)};
     return next + 1;
 }
 
 unsigned cp_job_arrays(const struct cp_job *job, struct cp_array arrays[CP_JOB_ARRAYS])
 {
-    const struct cp_segments *segments = &job->segments;
-    const size_t in_size = cp_type_of(job->in_type).size;
-    const size_t out_size = cp_type_of(job->out_type).size;
-    const size_t items = segments->items;
-    const size_t results = segments->count;
-    const char *out = names[job->task].out;
+    const struct cp_array_rule *rules = cp_task_row(job->task)->arrays;
+    const size_t in_size = cp_type_of(job->in_type).size, out_size = cp_type_of(job->out_type).size;
+    const struct element elements[] = {
+        [CP_OF_IN_TYPE] = {in_size, in_size},
+        [CP_OF_OUT_TYPE] = {out_size, out_size},
+        [CP_OF_VALUES] = {job->value_size, 1},
+        [CP_OF_SUMMARIES] = {sizeof(cudaprims_summary), _Alignof(cudaprims_summary)},
+    };
     struct cp_array *next = arrays;
-
-    next = list(next, (struct cp_array){names[job->task].in, job->in, items * in_size, in_size, false, false, CP_IN});
-    if (job->task == CP_SUMMARIZE)
-        next = list(next, (struct cp_array){out, job->out, sizeof(cudaprims_summary), _Alignof(cudaprims_summary), true,
-                                            true, CP_OUT});
-    else if (writes_every_item(job->task))
-        next = list(next, (struct cp_array){out, job->out, items * out_size, out_size, true, false, CP_OUT});
-    else if (out)
-        next = list(next, (struct cp_array){out, job->out, results * out_size, out_size, true, results == 1, CP_OUT});
-
-    if (segments->positions && results) {
-        const size_t size = cp_type_of((int)segments->type).size;
-        const bool live = segments->layout == CP_LIVE;
-        next = list(next, (struct cp_array){live ? "live_count" : "offsets", segments->positions,
-                                            live ? size : (results + 1) * size, size, false, false, CP_POSITIONS});
-    }
-    if (job->init)
-        next = list(next, (struct cp_array){"init", job->init, out_size, out_size, false, true, CP_INIT});
-    if (job->total)
-        next = list(next,
-                    (struct cp_array){"total", job->total, results * out_size, out_size, true, results == 1, CP_TOTAL});
-    if (job->value_size) {
-        const size_t bytes = items * job->value_size;
-        next = list(next, (struct cp_array){"values_in", job->values_in, bytes, 1, false, false, CP_VALUES_IN});
-        next = list(next, (struct cp_array){"values_out", job->values_out, bytes, 1, true, false, CP_VALUES_OUT});
-    }
+    for (unsigned i = 0; i < CP_TASK_ARRAYS && rules[i].name; i++)
+        next = list(next, job, elements, &rules[i]);
+    next = list_positions(next, &job->segments);
+    next = list(next, job, elements, &init_rule);
+    next = list(next, job, elements, &total_rule);
     return (unsigned)(next - arrays);
 }
 
@@ -75,23 +113,23 @@ cudaprims_status cp_check_array(const struct cp_array *array)
 
 size_t cp_job_staged_bytes(const struct cp_job *job)
 {
+    if (job->out != job->in || job->segments.count <= 1)
+        return 0;
     const size_t size = cp_type_of(job->out_type).size;
-    const bool reduces = job->task == CP_REDUCE || job->task == CP_ARGREDUCE;
-    const bool in_place = job->out == job->in && size == cp_type_of(job->in_type).size;
-    return reduces && in_place && job->segments.count > 1 ? job->segments.count * size : 0;
+    const struct cp_array_rule *rules = cp_task_row(job->task)->arrays;
+    for (unsigned i = 0; i < CP_TASK_ARRAYS; i++)
+        if (rules[i].replaces == CP_MEMBER(in) && rules[i].extent == CP_PER_SEGMENT)
+            return size == cp_type_of(job->in_type).size ? job->segments.count * size : 0;
+    return 0;
 }
 
 /* Whether `later` may take the place of `earlier`. With several segments, one's total would land on init before
  * another has read it. */
-static bool may_replace(const struct cp_job *job, const struct cp_array *earlier, const struct cp_array *later)
+static bool may_replace(const struct cp_array *earlier, const struct cp_array *later)
 {
-    if (earlier->start != later->start)
-        return false;
-    if (earlier->role == CP_IN && later->role == CP_OUT)
-        return job->task != CP_SUMMARIZE && earlier->alignment == later->alignment;
-    if (earlier->role == CP_INIT && later->role == CP_TOTAL)
-        return job->segments.count == 1;
-    return earlier->role == CP_VALUES_IN && later->role == CP_VALUES_OUT;
+    return later->replaces == earlier->member && earlier->start == later->start &&
+           earlier->alignment == later->alignment &&
+           (earlier->member != CP_MEMBER(init) || earlier->bytes == later->bytes);
 }
 
 cudaprims_status cp_job_run(cudaprims_handle *handle, const struct cp_job *job)
@@ -102,8 +140,7 @@ cudaprims_status cp_job_run(cudaprims_handle *handle, const struct cp_job *job)
         CP_TRY(cp_check_array(array));
         for (const struct cp_array *earlier = arrays; earlier < array; earlier++)
             if ((array->written || earlier->written) &&
-                cp_overlap(array->start, array->bytes, earlier->start, earlier->bytes) &&
-                !may_replace(job, earlier, array))
+                cp_overlap(array->start, array->bytes, earlier->start, earlier->bytes) && !may_replace(earlier, array))
                 return cp_refuse("%s overlaps %s", array->name, earlier->name);
         if (handle->workspace_is_callers &&
             cp_overlap(array->start, array->bytes, handle->workspace, handle->workspace_bytes))
@@ -111,7 +148,8 @@ cudaprims_status cp_job_run(cudaprims_handle *handle, const struct cp_job *job)
         if (!job->segments.count)
             CP_TRY(handle->backend->check_reach(handle, array));
     }
-    if (!job->segments.count || (!count && job->task != CP_RESET))
+    const bool has_only_empty_arrays = !count && cp_task_row(job->task)->arrays[0].name;
+    if (!job->segments.count || has_only_empty_arrays)
         return CUDAPRIMS_OK;
     const cp_float_mode callers = cp_float_mode_enter();
     const cudaprims_status status = handle->backend->run(handle, job);

@@ -3,25 +3,7 @@
 #define CP_JOB_H
 
 #include "common/segments.h"
-#include <stdbool.h>
-
-enum cp_task {
-    CP_SCAN = CUDAPRIMS_CALL_SCAN,
-    CP_REDUCE = CUDAPRIMS_CALL_REDUCE,
-    CP_ARGREDUCE = CUDAPRIMS_CALL_ARGREDUCE,
-    CP_SUMMARIZE = CUDAPRIMS_CALL_SUMMARIZE,
-    CP_SORT = CUDAPRIMS_CALL_SORT,
-    CP_SORT_PAIRS = CUDAPRIMS_CALL_SORT_PAIRS,
-    CP_ARGSORT = CUDAPRIMS_CALL_ARGSORT,
-    CP_ACCUMULATE, /* combines `in` into `partial` */
-    CP_FETCH,      /* rounds `partial` into `out` */
-    CP_RESET       /* makes `partial` the identity */
-};
-
-static inline bool cp_task_sorts(enum cp_task task)
-{
-    return task == CP_SORT || task == CP_SORT_PAIRS || task == CP_ARGSORT;
-}
+#include "tasks.h"
 
 union cp_partial; /* common/partial.h */
 
@@ -29,14 +11,15 @@ union cp_partial; /* common/partial.h */
  * type of the right size: the workspace that it is given must serve every operation, alignment and aliasing.
  *
  * A job that is run has at least one segment, but may have no items. Nothing that it writes overlaps another array,
- * except that `out` may be `in`, `values_out` may be `values_in`, and, with one segment only, `total` may be `init`.
- * Arrays that are only read may overlap. Values have at least one byte, and no alignment. Indices are known to fit for
+ * except the one that its row says it `replaces`; and, with one segment only, `total` may be `init`. Arrays that are
+ * only read may overlap. Values have no alignment, and are NULL if they have no bytes. Indices are known to fit for
  * CP_WHOLE and CP_ROWS. */
 struct cp_job {
     enum cp_task task;
     cudaprims_op op;
     uint32_t flags;
     struct cp_segments segments;
+    size_t k, other_count; /* for arrays of extent CP_K_PER_SEGMENT and CP_OTHER_COUNT */
 
     const void *in; /* items or keys */
     cudaprims_type in_type;
@@ -59,8 +42,6 @@ struct cp_job {
  * gathers these bytes of results in scratch, and then copies them to `out`. 0 for other jobs. */
 size_t cp_job_staged_bytes(const struct cp_job *job);
 
-enum cp_role { CP_OTHER_ARRAY, CP_IN, CP_OUT, CP_POSITIONS, CP_INIT, CP_TOTAL, CP_VALUES_IN, CP_VALUES_OUT };
-
 /* One of a job's pointers, for the checks that treat them all alike. */
 struct cp_array {
     const char *name; /* the argument, as the caller knows it */
@@ -69,19 +50,23 @@ struct cp_array {
     size_t alignment;
     bool written;
     bool may_be_host; /* init, or a single result: ordinary host memory will do */
-    enum cp_role role;
+    size_t member;    /* CP_MEMBER() */
+    size_t replaces;  /* that of an earlier array which this one may be, or 0 */
 };
 
-enum { CP_JOB_ARRAYS = 6 };
+enum { CP_JOB_ARRAYS = CP_TASK_ARRAYS + 3 }; /* and the segments' positions, init and total */
 
 /* Lists the arrays of at least one byte that the caller gave, and returns how many there are. */
 unsigned cp_job_arrays(const struct cp_job *job, struct cp_array arrays[CP_JOB_ARRAYS]);
 
-/* Of a task that gives indices. In argreduce, all bits set means an empty segment. */
+/* Makes the job use `start` in place of one of its listed arrays. */
+void cp_job_redirect(struct cp_job *job, const struct cp_array *array, void *start);
+
+/* The largest index that a job can write. An unsigned type loses one if all bits set stands for no item. */
 static inline uint64_t cp_largest_index(const struct cp_job *job)
 {
     return cp_type_largest(job->out_type) -
-           (job->task == CP_ARGREDUCE && cp_type_of(job->out_type).kind == CP_UNSIGNED);
+           (cp_task_row(job->task)->indices == CP_INDICES_OR_NONE && cp_type_of(job->out_type).kind == CP_UNSIGNED);
 }
 
 #endif

@@ -22,6 +22,8 @@ libcudaprims_la_SOURCES = \
 	lib/job.c \
 	lib/job.h \
 	lib/memory.c \
+	lib/tasks.c \
+	lib/tasks.h \
 	lib/workspace.c
 libcudaprims_la_LIBADD =
 # nodelete: the driver calls the library when a graph ends, which may be after dlclose().

@@ -43,31 +43,40 @@ cudaprims_status cp_workspace_take(cudaprims_handle *handle, size_t bytes, void 
     return CUDAPRIMS_OK;
 }
 
-/* Gives the job an operation, and an output of `size` bytes, that go with its input. */
-static cudaprims_status take_out_size(struct cp_job *job, size_t size)
+/* Any type of `size` bytes that the rule allows for this input, or 0. */
+static cudaprims_type type_of_size(enum cp_type_class allowed, cudaprims_type in_type, size_t size)
 {
-    const struct cp_type in = cp_type_of(job->in_type);
-    const bool gives_indices = cp_task_gives_indices(job->task);
-    if (job->task == CP_SORT || job->task == CP_SORT_PAIRS)
+    const struct cp_type in = cp_type_of(in_type);
+    const cudaprims_type integer = size == 2   ? CUDAPRIMS_U16
+                                   : size == 4 ? CUDAPRIMS_U32
+                                   : size == 8 ? CUDAPRIMS_U64
+                                               : 0;
+    if (allowed != CP_RESULT_TYPE)
+        return cp_is_integer_for(allowed, integer) ? integer : 0;
+    if (size == in.size)
+        return in_type;
+    if (size < in.size || (size != 4 && size != 8))
+        return 0;
+    return in.kind != CP_FLOAT ? integer : size == 4 ? CUDAPRIMS_F32 : CUDAPRIMS_F64;
+}
+
+/* A query's `out_size` is that of the task's values if it has any, and otherwise that of an out_type of the caller's
+ * choice, if there is such a choice. */
+static cudaprims_status take_out_size(const struct cp_task_row *row, struct cp_job *job, size_t size)
+{
+    const enum cp_type_class allowed = row->out_type.allowed;
+    if (allowed == CP_SAME_TYPE)
         job->out_type = job->in_type;
-    if (job->task == CP_SORT || job->task == CP_SUMMARIZE)
-        return size ? cp_refuse("out_size must be 0 for this call, not %zu", size) : CUDAPRIMS_OK;
-    if (job->task == CP_SORT_PAIRS) {
+    if (row->value_size_name) {
         job->value_size = size;
         return CUDAPRIMS_OK;
     }
-    if (job->task != CP_ARGSORT)
-        job->op = gives_indices ? CUDAPRIMS_MAX : CUDAPRIMS_SUM;
-    if (size == in.size && !gives_indices)
-        job->out_type = job->in_type;
-    else if (size == 2 && gives_indices)
-        job->out_type = CUDAPRIMS_U16;
-    else if ((size != 4 && size != 8) || (size < in.size && !gives_indices))
-        return cp_refuse("out_size (%zu) is not that of any output of this call for in_type %s", size, in.name);
-    else if (in.kind == CP_FLOAT && !gives_indices)
-        job->out_type = size == 4 ? CUDAPRIMS_F32 : CUDAPRIMS_F64;
-    else
-        job->out_type = size == 4 ? CUDAPRIMS_U32 : CUDAPRIMS_U64;
+    if (allowed == CP_NO_TYPE || allowed == CP_SAME_TYPE)
+        return size ? cp_refuse("out_size must be 0 for this call, not %zu", size) : CUDAPRIMS_OK;
+    job->out_type = type_of_size(allowed, job->in_type, size);
+    if (!job->out_type)
+        return cp_refuse("out_size (%zu) is not that of any output of this call for in_type %s", size,
+                         cp_type_of(job->in_type).name);
     return CUDAPRIMS_OK;
 }
 
@@ -78,12 +87,13 @@ cudaprims_status cudaprims_workspace_query(cudaprims_handle *handle, cudaprims_c
     CP_TRY(cp_begin(handle));
     if (!bytes)
         return cp_refuse("bytes is NULL");
-    if (call < CUDAPRIMS_CALL_SCAN || call > CUDAPRIMS_CALL_ARGSORT)
+    const struct cp_task_row *row = (int)call > 0 ? cp_task_row((enum cp_task)call) : NULL;
+    if (!row)
         return cp_refuse("call %d is not a cudaprims_call", (int)call);
     if (!cp_type_of(in_type).size)
         return cp_refuse("in_type %d is not a cudaprims_type", (int)in_type);
-    struct cp_job job = {.task = (enum cp_task)call, .in_type = in_type};
-    CP_TRY(take_out_size(&job, out_size));
+    struct cp_job job = {.task = (enum cp_task)call, .op = row->ops.first, .in_type = in_type};
+    CP_TRY(take_out_size(row, &job, out_size));
     CP_TRY(cp_check_options(&job, count, options));
     job.segments.positions = job.init = job.total = NULL;
     *bytes = job.segments.count ? with_slack(handle->backend->scratch_bytes(handle, &job)) : 0;

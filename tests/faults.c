@@ -56,14 +56,14 @@ static void prepare_any(struct test_case *one, enum shape shape)
     const size_t high = one->number % 8 ? short_items() : settings.max_items / (settings.backend == ON_GPU ? 32 : 3);
     struct spec spec;
     do {
-        const cudaprims_call call = (cudaprims_call)(CUDAPRIMS_CALL_SCAN + random_below(&one->random, 7));
+        const cudaprims_call call = (cudaprims_call)(CUDAPRIMS_CALL_SCAN + random_below(&one->random, call_count()));
         spec = spec_draw(&one->random, call, high / (one->number % 8 ? 2000 : 4) + 8, high + 8);
     } while (shape == SHAPE_LIVE ? spec.shape != SHAPE_LIVE : spec.shape < SHAPE_UNIFORM);
     spec.in_place |= one_in(&one->random, 2);
     spec.values_in_place |= spec.in_place && spec.value_size && !one_in(&one->random, 4);
     /* A fault of offsets must not pass for one of max_length or of an index. */
     spec.max_length = false;
-    if (spec.call == CUDAPRIMS_CALL_ARGSORT || spec.call == CUDAPRIMS_CALL_ARGREDUCE)
+    if (call_facts(spec.call)->gives_indices)
         spec.out_type = size_of(spec.out_type) == 2 && spec.count > 32000 ? CUDAPRIMS_I32 : spec.out_type;
     trial_prepare(&one->trial, one->handle, &spec);
 }

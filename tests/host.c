@@ -19,7 +19,7 @@ static void compare_runs(const struct spec *spec, cudaprims_handle *first, cudap
 /* Half of the scans and reductions are sums of floats, whose bits would show another order. */
 static struct spec draw(struct random *random, size_t number, size_t low, size_t high)
 {
-    struct spec spec = spec_draw(random, (cudaprims_call)(CUDAPRIMS_CALL_SCAN + number % 7), low, high);
+    struct spec spec = spec_draw(random, (cudaprims_call)(CUDAPRIMS_CALL_SCAN + number % call_count()), low, high);
     if (spec.call <= CUDAPRIMS_CALL_REDUCE && !(spec.flags & CUDAPRIMS_EXACT) && one_in(random, 2)) {
         spec.op = CUDAPRIMS_SUM;
         spec.in_type = spec.out_type = CUDAPRIMS_F64;

@@ -2,6 +2,8 @@ check_LTLIBRARIES += tests/libsupport.la
 tests_libsupport_la_SOURCES = \
 	tests/support/array.c \
 	tests/support/array.h \
+	tests/support/calls.c \
+	tests/support/calls.h \
 	tests/support/cases.c \
 	tests/support/cases.h \
 	tests/support/float_checks.c \

@@ -1,5 +1,6 @@
 /* What is refused at the call: the message names the argument, nothing is written, and the handle stays usable. */
 #include "support/array.h"
+#include "support/calls.h"
 #include "support/numbers.h"
 
 enum { ITEMS = 16, SLOT_BYTES = 256 };
@@ -63,16 +64,17 @@ static cudaprims_status call_with(cudaprims_call call, const cudaprims_options *
         return SORT(a, b, options);
     case CUDAPRIMS_CALL_SORT_PAIRS:
         return PAIRS(a, b, c, d, options);
-    default:
+    case CUDAPRIMS_CALL_ARGSORT:
         return ARGSORT(a, b, options);
     }
+    return CUDAPRIMS_OK;
 }
 
 static void expect_each(unsigned calls, cudaprims_status status, const char *word, const cudaprims_options *options)
 {
-    for (int call = CUDAPRIMS_CALL_SCAN; call <= CUDAPRIMS_CALL_ARGSORT; call++)
+    for (unsigned call = 1; call <= call_count(); call++)
         if (calls >> call & 1 && !EXPECT_ERROR(call_with((cudaprims_call)call, options), status, word))
-            test_fail("that was call %d", call);
+            test_fail("that was %s", call_facts((cudaprims_call)call)->name);
 }
 
 #define EACH_REFUSES(calls, word, ...) expect_each(calls, CUDAPRIMS_ERROR_ARGUMENT, word, OPTIONS(__VA_ARGS__))
@@ -127,6 +129,11 @@ static void unknown_values(cudaprims_handle *handle)
         EACH_REFUSES(ALL, "offset_type", .live_count = e, .offset_type = unknown[i]);
     }
     EXPECT_REFUSED(cudaprims_reduce(h, (cudaprims_op)(CUDAPRIMS_SUM_SQUARE + 1), a, F32, b, F32, ITEMS, NULL), "op");
+    /* The library's own tasks have negative numbers, which are no calls. */
+    for (int call = -4; call <= (int)call_count() + 4; call++)
+        if (!call_facts((cudaprims_call)call))
+            EXPECT_REFUSED(cudaprims_workspace_query(h, (cudaprims_call)call, F32, 4, ITEMS, NULL, &(size_t){0}),
+                           "call");
     for (unsigned bit = 5; bit < 32; bit++)
         EACH_REFUSES(ALL, "flags", .flags = 1U << bit);
     for (size_t i = 0; i < 6; i++) {

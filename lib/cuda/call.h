@@ -51,9 +51,14 @@ struct cp_shape {
 cudaprims_status cp_call_launch_shape(const struct cp_call *call, enum cp_kernel kernel, struct cp_shape shape,
                                       const void *params);
 
-/* The planners. Sort has the three sorting tasks, and fold all the others. */
-struct cp_needs cp_fold_needs(const struct cp_gpu *gpu, const struct cp_job *job);
-cudaprims_status cp_fold_launch(const struct cp_call *call, const struct cp_job *job);
+/* A family's two entry points. `launch` gets what `needs` asked for. */
+struct cp_planner {
+    struct cp_needs (*needs)(const struct cp_gpu *gpu, const struct cp_job *job);
+    cudaprims_status (*launch)(const struct cp_call *call, const struct cp_job *job);
+};
+
+struct cp_planner cp_planner_of(enum cp_task task);
+
 struct cp_needs cp_sort_needs(const struct cp_gpu *gpu, const struct cp_job *job);
 cudaprims_status cp_sort_launch(const struct cp_call *call, const struct cp_job *job);
 

@@ -8,10 +8,11 @@ libcudaprims_la_SOURCES += \
 	lib/cuda/driver.c \
 	lib/cuda/driver.h \
 	lib/cuda/faults.c \
-	lib/cuda/fold.c \
-	lib/cuda/fold.h \
-	lib/cuda/fold_stream.c \
-	lib/cuda/fold_tile.c \
+	lib/cuda/fold/describe.c \
+	lib/cuda/fold/describe.h \
+	lib/cuda/fold/fold.h \
+	lib/cuda/fold/tiled.c \
+	lib/cuda/fold/whole.c \
 	lib/cuda/handle.h \
 	lib/cuda/images.c \
 	lib/cuda/launch.c \
@@ -24,5 +25,6 @@ libcudaprims_la_SOURCES += \
 	lib/cuda/sort_plan.h \
 	lib/cuda/sort_schedule.c \
 	lib/cuda/sort_workspace.c \
-	lib/cuda/stream.c
+	lib/cuda/stream.c \
+	lib/cuda/tasks.c
 endif

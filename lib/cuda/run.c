@@ -10,7 +10,7 @@ struct delivery {
 
 static struct cp_needs needs_of(const struct cp_gpu *gpu, const struct cp_job *job)
 {
-    struct cp_needs needs = cp_task_sorts(job->task) ? cp_sort_needs(gpu, job) : cp_fold_needs(gpu, job);
+    struct cp_needs needs = cp_planner_of(job->task).needs(gpu, job);
     needs.scratch_bytes += cp_staging_room(job);
     return needs;
 }
@@ -52,7 +52,7 @@ static cudaprims_status place_arrays(struct cp_cuda *cuda, struct cp_job *job, s
     const unsigned count = cp_job_arrays(job, arrays);
     for (unsigned i = 0; i < count; i++) {
         CP_TRY(cp_reach_check(cuda, &arrays[i], &on_host[i]));
-        if (on_host[i] && arrays[i].role == CP_INIT)
+        if (on_host[i] && arrays[i].member == CP_MEMBER(init))
             CP_TRY(freeze_init(cuda, job, &arrays[i]));
     }
     for (unsigned i = 0; i < count; i++) {
@@ -60,9 +60,8 @@ static cudaprims_status place_arrays(struct cp_cuda *cuda, struct cp_job *job, s
         if (!on_host[i] || !array->written)
             continue;
         if (array->may_be_host) {
-            void **result = array->role == CP_TOTAL ? &job->total : &job->out;
-            *delivery = (struct delivery){*result, array->bytes};
-            *result = &cuda->mailbox->result;
+            *delivery = (struct delivery){(void *)array->start, array->bytes};
+            cp_job_redirect(job, array, &cuda->mailbox->result);
         } else {
             widen(&cuda->pageable_writes, array);
         }
@@ -72,13 +71,14 @@ static cudaprims_status place_arrays(struct cp_cuda *cuda, struct cp_job *job, s
 
 static cudaprims_status launch(struct cp_call call, const struct cp_job *job)
 {
+    const struct cp_planner planner = cp_planner_of(job->task);
     const size_t staged_bytes = cp_job_staged_bytes(job);
     if (!staged_bytes)
-        return cp_task_sorts(job->task) ? cp_sort_launch(&call, job) : cp_fold_launch(&call, job);
+        return planner.launch(&call, job);
     struct cp_job staged = *job;
     staged.out = call.scratch;
     call.scratch = (char *)call.scratch + cp_staging_room(job);
-    CP_TRY(cp_fold_launch(&call, &staged));
+    CP_TRY(planner.launch(&call, &staged));
     return cp_driver_check(
         cp_driver.copy_async(cp_address(job->out), cp_address(staged.out), staged_bytes, call.handle->stream),
         "copy the results");

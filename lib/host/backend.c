@@ -1,10 +1,10 @@
 /* The host handle: its memory, and the way from a job to its task. */
-#include "common/partial.h"
 #include "error.h"
 #include "host/bounds.h"
 #include "host/cpus.h"
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -77,53 +77,26 @@ static void destroy(cudaprims_handle *handle)
 
 static size_t scratch_bytes(const cudaprims_handle *handle, const struct cp_job *job)
 {
-    const struct cp_host *host = (const struct cp_host *)handle;
-    if (job->task == CP_FETCH || job->task == CP_RESET)
-        return 0;
-    if (cp_task_sorts(job->task))
-        return cp_host_sort_bytes(host, job);
-    if (job->task == CP_SUMMARIZE)
-        return cp_host_summary_bytes(job);
-    return job->flags & CUDAPRIMS_EXACT ? cp_host_exact_bytes(host, job)
-                                        : cp_staging_room(job) + cp_host_fold_bytes(job);
-}
-
-static cudaprims_status fold_staged(const struct cp_host *host, const struct cp_job *job, char *scratch)
-{
-    struct cp_job staged = *job;
-    staged.out = scratch;
-    CP_TRY(cp_host_fold(host, &staged, cp_host_fold_bytes(job) ? scratch + cp_staging_room(job) : NULL));
-    memcpy(job->out, staged.out, cp_job_staged_bytes(job));
-    return CUDAPRIMS_OK;
-}
-
-static cudaprims_status run_task(const struct cp_host *host, const struct cp_job *job, void *scratch)
-{
-    if (cp_task_sorts(job->task))
-        cp_host_sort(host, job, scratch);
-    else if (job->task == CP_RESET)
-        cp_partial_reset(job->partial, job->op, job->out_type, job->flags);
-    else if (job->task == CP_FETCH)
-        cp_bits_store(job->out, cp_type_of(job->out_type).size, 0,
-                      cp_partial_round(job->partial, job->out_type, job->flags));
-    else if (job->task == CP_SUMMARIZE)
-        cp_host_summarize(host, job, scratch);
-    else if (job->flags & CUDAPRIMS_EXACT)
-        cp_host_exact_sum(host, job, scratch);
-    else
-        return scratch && cp_job_staged_bytes(job) ? fold_staged(host, job, scratch) : cp_host_fold(host, job, scratch);
-    return CUDAPRIMS_OK;
+    return cp_staging_room(job) + cp_host_task_of(job).needs((const struct cp_host *)handle, job);
 }
 
 static cudaprims_status run(cudaprims_handle *handle, const struct cp_job *job)
 {
     const struct cp_host *host = (const struct cp_host *)handle;
-    const size_t bytes = scratch_bytes(handle, job);
+    const struct cp_host_task task = cp_host_task_of(job);
+    const size_t staging_room = cp_staging_room(job), bytes = task.needs(host, job);
+    CP_TRY(cp_fail_fault(cp_bounds_check(host, job)));
     void *scratch = NULL;
-    cudaprims_status status = cp_fail_fault(cp_bounds_check(host, job));
-    if (!status && bytes)
-        status = cp_workspace_take(handle, bytes, &scratch);
-    return status ? status : run_task(host, job, scratch);
+    if (staging_room || bytes)
+        CP_TRY(cp_workspace_take(handle, staging_room + bytes, &scratch));
+    if (!staging_room)
+        return task.run(host, job, scratch);
+
+    struct cp_job staged = *job;
+    staged.out = scratch;
+    CP_TRY(task.run(host, &staged, bytes ? (char *)scratch + staging_room : NULL));
+    memcpy(job->out, staged.out, cp_job_staged_bytes(job));
+    return CUDAPRIMS_OK;
 }
 
 static const struct cp_backend backend = {

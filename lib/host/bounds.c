@@ -76,7 +76,7 @@ enum cp_fault cp_bounds_check(const struct cp_host *host, const struct cp_job *j
         return CP_FAULT_NONE;
 
     struct check check = {job, segments->count, INT64_MAX, INT64_MAX, 0};
-    if (job->task == CP_ARGSORT) {
+    if (cp_task_row(job->task)->indices == CP_EVERY_INDEX) {
         const uint64_t indices =
             cp_min(cp_type_largest(job->out_type), INT64_MAX - 1) + !(job->flags & CUDAPRIMS_ONE_BASED);
         *(job->flags & CUDAPRIMS_GLOBAL_INDICES ? &check.last_end : &check.longest) = indices;

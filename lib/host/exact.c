@@ -73,7 +73,7 @@ static void add_share(void *context, size_t share, unsigned thread)
         add_items(&exact->adders[thread], job->in, false, mask_of(job), begin, end);
 }
 
-void cp_host_exact_sum(const struct cp_host *host, const struct cp_job *job, void *scratch)
+cudaprims_status cp_host_exact_sum(const struct cp_host *host, const struct cp_job *job, void *scratch)
 {
     struct exact exact = {job, cp_segments_boundary(&job->segments, 1), scratch};
     struct cp_exact_sum sum = {{0}, 0};
@@ -99,4 +99,5 @@ void cp_host_exact_sum(const struct cp_host *host, const struct cp_job *job, voi
         cp_exact_merge(&job->partial->exact, &sum);
     else
         cp_bits_store(job->out, cp_type_of(job->out_type).size, 0, cp_exact_round_in_place(&sum, job->out_type));
+    return CUDAPRIMS_OK;
 }

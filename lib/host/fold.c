@@ -45,8 +45,9 @@ static uint64_t tile_steps_of(const struct cp_job *job)
     return CP_TILE_BYTES / cp_max(1, cp_type_of(job->in_type).size);
 }
 
-size_t cp_host_fold_bytes(const struct cp_job *job)
+size_t cp_host_fold_bytes(const struct cp_host *host, const struct cp_job *job)
 {
+    (void)host;
     return job->segments.max_length < tile_steps_of(job)
                ? 0
                : (job->segments.items + job->segments.count) / tile_steps_of(job) * sizeof(struct tile_status);

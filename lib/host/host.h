@@ -22,15 +22,20 @@ static inline unsigned cp_host_threads(const struct cp_host *host, uint64_t shar
 void cp_team_for(unsigned threads, size_t count, void (*work)(void *context, size_t index, unsigned thread),
                  void *context);
 
-/* A job reaches these with its segments checked, and with as much scratch as they asked for. */
-size_t cp_host_fold_bytes(const struct cp_job *job);
-cudaprims_status cp_host_fold(const struct cp_host *host, const struct cp_job *job, void *scratch);
-size_t cp_host_summary_bytes(const struct cp_job *job);
-void cp_host_summarize(const struct cp_host *host, const struct cp_job *job, void *scratch);
-size_t cp_host_exact_bytes(const struct cp_host *host, const struct cp_job *job);
-void cp_host_exact_sum(const struct cp_host *host, const struct cp_job *job, void *scratch);
-size_t cp_host_sort_bytes(const struct cp_host *host, const struct cp_job *job);
-void cp_host_sort(const struct cp_host *host, const struct cp_job *job, void *scratch);
+/* A family's two entry points. `needs` gives bytes of scratch. A job reaches `run` with its segments checked, and with
+ * that much scratch, or NULL for none. */
+typedef size_t cp_host_needs(const struct cp_host *host, const struct cp_job *job);
+typedef cudaprims_status cp_host_run(const struct cp_host *host, const struct cp_job *job, void *scratch);
+
+struct cp_host_task {
+    cp_host_needs *needs;
+    cp_host_run *run;
+};
+
+struct cp_host_task cp_host_task_of(const struct cp_job *job);
+
+cp_host_needs cp_host_fold_bytes, cp_host_summary_bytes, cp_host_exact_bytes, cp_host_sort_bytes;
+cp_host_run cp_host_fold, cp_host_summarize, cp_host_exact_sum, cp_host_fetch, cp_host_reset, cp_host_sort;
 
 /* The job's init, as a value of out_type. */
 static inline cp_wide cp_host_init(const struct cp_job *job)

@@ -32,6 +32,7 @@ libhost_la_SOURCES = $(host_vector_sources) \
 	lib/host/float_range.h \
 	lib/host/fold.c \
 	lib/host/host.h \
+	lib/host/partial.c \
 	lib/host/pool.c \
 	lib/host/pool.h \
 	lib/host/runs.c \
@@ -42,6 +43,7 @@ libhost_la_SOURCES = $(host_vector_sources) \
 	lib/host/sort_move.c \
 	lib/host/sort_split.c \
 	lib/host/summary.c \
+	lib/host/tasks.c \
 	lib/host/team.c
 
 if X86_64

@@ -135,10 +135,10 @@ static void sort_long_segments(const struct sorting *sorting, uint64_t steps)
     }
 }
 
-void cp_host_sort(const struct cp_host *host, const struct cp_job *job, void *scratch)
+cudaprims_status cp_host_sort(const struct cp_host *host, const struct cp_job *job, void *scratch)
 {
     if (!job->segments.max_length)
-        return;
+        return CUDAPRIMS_OK;
     const struct layout layout = layout_of(host, job);
     struct sorting sorting = {.sort = sort_of(host, job), .job = job, .layout = layout, .workers = scratch};
     char *unused = (char *)(sorting.workers + layout.threads);
@@ -151,4 +151,5 @@ void cp_host_sort(const struct cp_host *host, const struct cp_job *job, void *sc
     cp_team_for(layout.threads, cp_divide_up(steps, CP_SORT_SHARE), sort_share, &sorting);
     if (layout.own_most < job->segments.max_length)
         sort_long_segments(&sorting, steps);
+    return CUDAPRIMS_OK;
 }

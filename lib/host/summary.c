@@ -14,8 +14,9 @@ struct summary {
     struct cp_scaled (*tiles)[OPS];
 };
 
-size_t cp_host_summary_bytes(const struct cp_job *job)
+size_t cp_host_summary_bytes(const struct cp_host *host, const struct cp_job *job)
 {
+    (void)host;
     const uint64_t bytes = job->segments.items * cp_type_of(job->in_type).size;
     return bytes > CP_TILE_BYTES ? (bytes / CP_TILE_BYTES + 1) * sizeof(struct cp_scaled[OPS]) : 0;
 }
@@ -47,7 +48,7 @@ static void summarize_tile(void *context, size_t tile, unsigned thread)
     memcpy(summary->tiles[tile], values, sizeof values);
 }
 
-void cp_host_summarize(const struct cp_host *host, const struct cp_job *job, void *scratch)
+cudaprims_status cp_host_summarize(const struct cp_host *host, const struct cp_job *job, void *scratch)
 {
     const struct cp_type type = cp_type_of(job->in_type);
     struct cp_scaled only_tile[1][OPS];
@@ -71,4 +72,5 @@ void cp_host_summarize(const struct cp_host *host, const struct cp_job *job, voi
         values[i] = tiles ? cp_scaled_round(total) : fold->empty;
     }
     memcpy(job->out, values, sizeof values);
+    return CUDAPRIMS_OK;
 }

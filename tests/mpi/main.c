@@ -77,7 +77,7 @@ void verify_pieces(struct trial *trial, const struct pieces *pieces)
         gather_pieces(trial, trial->out, pieces, size_of(spec->out_type));
     if (trial->values_out)
         gather_pieces(trial, trial->values_out, pieces, spec->value_size);
-    (call_sorts(spec->call) ? reference_sort : reference_fold)(trial);
+    call_facts(spec->call)->reference(trial);
     trial_check_arrays(trial, trial_array_matches);
     if (!same_on_all_ranks(trial->digest))
         trial_fail(trial, "the ranks have different results");

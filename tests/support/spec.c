@@ -27,7 +27,7 @@ enum pattern pattern_draw(struct random *random, cudaprims_op op, cudaprims_type
 static void draw_segments(struct spec *spec, struct random *random)
 {
     static const cudaprims_type offset_types[] = {CUDAPRIMS_I32, CUDAPRIMS_U32, CUDAPRIMS_I64, CUDAPRIMS_U64};
-    const bool takes_segments = spec->call != CUDAPRIMS_CALL_SUMMARIZE && !(spec->flags & CUDAPRIMS_EXACT);
+    const bool takes_segments = call_facts(spec->call)->takes_segments && !(spec->flags & CUDAPRIMS_EXACT);
     spec->shape = (enum shape)random_below(random, takes_segments ? SHAPE_COUNT : SHAPE_ROWS);
     if (one_in(random, 6))
         spec->shape = one_in(random, 3) && takes_segments ? SHAPE_ROWS : SHAPE_WHOLE;
@@ -45,7 +45,7 @@ static void draw_indices(struct spec *spec, struct random *random)
     spec->flags |= maybe(random, CUDAPRIMS_GLOBAL_INDICES, 3);
 }
 
-static void draw_sort(struct spec *spec, struct random *random)
+void spec_draw_sort(struct spec *spec, struct random *random)
 {
     static const size_t value_sizes[] = {1, 2, 3, 4, 4, 4, 4, 4, 6, 8, 8, 8, 12, 16, 20, 33, 64, 300};
     spec->flags |= maybe(random, CUDAPRIMS_DESCENDING, 3);
@@ -82,7 +82,7 @@ static void draw_arithmetic(struct spec *spec, struct random *random)
     }
 }
 
-static void draw_fold(struct spec *spec, struct random *random)
+void spec_draw_fold(struct spec *spec, struct random *random)
 {
     if (spec->call == CUDAPRIMS_CALL_ARGREDUCE) {
         spec->op = (cudaprims_op)(CUDAPRIMS_MIN + random_below(random, 3));
@@ -103,10 +103,7 @@ struct spec spec_draw(struct random *random, cudaprims_call call, size_t low, si
     spec.flags = maybe(random, CUDAPRIMS_ONE_BASED, 4);
     spec.in_place = one_in(random, 3);
     spec.own_workspace = one_in(random, 4);
-    if (call_sorts(call))
-        draw_sort(&spec, random);
-    else
-        draw_fold(&spec, random);
+    call_facts(call)->draw(&spec, random);
     draw_segments(&spec, random);
     spec.shape_seed = random_bits(random);
     spec.data_seed = random_bits(random);
@@ -121,8 +118,6 @@ static const char *when(bool condition, const char *text)
 
 void spec_describe(const struct spec *spec, char *text, size_t size)
 {
-    static const char *const calls[] = {"",          "scan", "reduce",     "argreduce",
-                                        "summarize", "sort", "sort_pairs", "argsort"};
     static const char *const inits[] = {"", " init", " host-init", ""};
     static const char *const totals[] = {"", " total", " host-total", " total-at-init"};
     char sorting[96] = "";
@@ -130,10 +125,11 @@ void spec_describe(const struct spec *spec, char *text, size_t size)
         (void)snprintf(sorting, sizeof sorting, " value_size=%zu skip=%u,%u", spec->value_size, spec->skip_low_bits,
                        spec->skip_high_bits);
     (void)snprintf(text, size, "%s%s%s %s>%s count=%zu %s(%zu)%s%s data=%s%s%s%s%s%s%s%s%s%s%s%s%s%s%s%s",
-                   calls[spec->call], when(spec->op, " "), op_names[spec->op], type_facts[spec->in_type].name,
-                   type_facts[spec->out_type].name, spec->count, shape_names[spec->shape], spec->length,
-                   when(spec->offset_type, " by "), when(spec->offset_type, type_facts[spec->offset_type].name),
-                   pattern_names[spec->pattern], sorting, when(spec->flags & CUDAPRIMS_EXCLUSIVE, " exclusive"),
+                   call_facts(spec->call)->name, when(spec->op, " "), op_names[spec->op],
+                   type_facts[spec->in_type].name, type_facts[spec->out_type].name, spec->count,
+                   shape_names[spec->shape], spec->length, when(spec->offset_type, " by "),
+                   when(spec->offset_type, type_facts[spec->offset_type].name), pattern_names[spec->pattern], sorting,
+                   when(spec->flags & CUDAPRIMS_EXCLUSIVE, " exclusive"),
                    when(spec->flags & CUDAPRIMS_DESCENDING, " descending"),
                    when(spec->flags & CUDAPRIMS_GLOBAL_INDICES, " global"),
                    when(spec->flags & CUDAPRIMS_ONE_BASED, " one-based"), when(spec->flags & CUDAPRIMS_EXACT, " exact"),

@@ -1,5 +1,5 @@
 /* Making a prepared call, and checking what it did. */
-#include "reference.h"
+#include "trial.h"
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -50,30 +50,7 @@ void trial_download(struct trial *trial)
 
 cudaprims_status trial_launch(struct trial *trial)
 {
-    if (trial->launch)
-        return trial->launch(trial);
-    const struct spec *spec = &trial->spec;
-    cudaprims_handle *handle = trial->handle;
-    const cudaprims_options *options = &trial->options;
-    const void *in = trial->in.data;
-    void *out = trial->out->data;
-    switch (spec->call) {
-    case CUDAPRIMS_CALL_SCAN:
-        return cudaprims_scan(handle, spec->op, in, spec->in_type, out, spec->out_type, spec->count, options);
-    case CUDAPRIMS_CALL_REDUCE:
-        return cudaprims_reduce(handle, spec->op, in, spec->in_type, out, spec->out_type, spec->count, options);
-    case CUDAPRIMS_CALL_ARGREDUCE:
-        return cudaprims_argreduce(handle, spec->op, in, spec->in_type, out, spec->out_type, spec->count, options);
-    case CUDAPRIMS_CALL_SUMMARIZE:
-        return cudaprims_summarize(handle, in, spec->in_type, out, spec->count, options);
-    case CUDAPRIMS_CALL_SORT:
-        return cudaprims_sort(handle, in, out, spec->in_type, spec->count, options);
-    case CUDAPRIMS_CALL_SORT_PAIRS:
-        return cudaprims_sort_pairs(handle, in, out, spec->in_type, trial->values_in.data, trial->values_out->data,
-                                    spec->value_size, spec->count, options);
-    default:
-        return cudaprims_argsort(handle, in, spec->in_type, out, spec->out_type, spec->count, options);
-    }
+    return (trial->launch ? trial->launch : call_facts(trial->spec.call)->launch)(trial);
 }
 
 bool trial_fail(const struct trial *trial, const char *format, ...)
@@ -108,7 +85,7 @@ static bool report_item(struct trial *trial, const struct array *array, const ch
     const size_t word = at / size_of(type);
     const size_t item = is_value ? at / spec->value_size : word;
     char where[96] = "";
-    if (array != trial->total && (spec->call == CUDAPRIMS_CALL_SCAN || call_sorts(spec->call))) {
+    if (array != trial->total && call_facts(spec->call)->results == RESULT_PER_ITEM) {
         (void)snprintf(where, sizeof where, " (in no segment)");
         for (size_t s = 0; s < segments->count; s++)
             if (item >= segments->bounds[s] && item < segments->bounds[s + 1])
@@ -130,7 +107,7 @@ bool trial_array_matches(struct trial *trial, const struct array *array, const c
         return trial_fail(trial, "a guard of %s changed, at byte %td of %zu", name, at, array->bytes);
     if (array != trial->out && array != trial->total && array != trial->values_out)
         return trial_fail(trial, "%s, an input, changed at byte %td", name, at);
-    if (trial->spec.call != CUDAPRIMS_CALL_SUMMARIZE)
+    if (call_facts(trial->spec.call)->results != ONE_SUMMARY)
         return report_item(trial, array, name, (size_t)at);
     const size_t field = (size_t)at / sizeof(uint64_t);
     return trial_fail(trial, "field %zu of the summary is 0x%" PRIx64 ", not 0x%" PRIx64, field,
@@ -142,10 +119,7 @@ bool trial_verify(struct trial *trial)
     if (cudaprims_synchronize(trial->handle) != CUDAPRIMS_OK)
         return trial_fail(trial, "the work failed: %s", cudaprims_last_error());
     trial_download(trial);
-    if (call_sorts(trial->spec.call))
-        reference_sort(trial);
-    else
-        reference_fold(trial);
+    call_facts(trial->spec.call)->reference(trial);
     return trial_check_arrays(trial, trial_array_matches);
 }
 

@@ -8,6 +8,7 @@
 #define TESTS_TRIAL_H
 
 #include "array.h"
+#include "calls.h"
 #include "patterns.h"
 
 enum place { NOWHERE, IN_DEVICE_MEMORY, IN_HOST_MEMORY, AT_INIT };
@@ -69,13 +70,11 @@ bool trial_fail(const struct trial *trial, const char *format, ...) __attribute_
 /* The query for this call. */
 size_t trial_workspace_bytes(struct trial *trial);
 
-static inline bool call_sorts(cudaprims_call call)
-{
-    return call >= CUDAPRIMS_CALL_SORT;
-}
-
 /* A random call of this kind, on `low` to `high` items. */
 struct spec spec_draw(struct random *random, cudaprims_call call, size_t low, size_t high);
+/* The `draw` of each family in the table of calls. */
+void spec_draw_fold(struct spec *spec, struct random *random);
+void spec_draw_sort(struct spec *spec, struct random *random);
 /* A pattern that the reference can check for this operation. */
 enum pattern pattern_draw(struct random *random, cudaprims_op op, cudaprims_type type);
 void spec_describe(const struct spec *spec, char *text, size_t size);

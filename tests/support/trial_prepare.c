@@ -25,13 +25,13 @@ static void cut_segments(struct trial *trial)
 
 static void settle_out_type(struct spec *spec, const struct segments *segments)
 {
-    const bool gives_indices = spec->call == CUDAPRIMS_CALL_ARGSORT || spec->call == CUDAPRIMS_CALL_ARGREDUCE;
-    if (!gives_indices) {
+    const struct call_facts *call = call_facts(spec->call);
+    if (!call->gives_indices) {
         spec->out_type = spec->out_type ? spec->out_type : spec->in_type;
         return;
     }
     const size_t span = spec->flags & CUDAPRIMS_GLOBAL_INDICES ? segments->bounds[segments->count] : segments->longest;
-    const bool reserves_largest = spec->call == CUDAPRIMS_CALL_ARGREDUCE && !type_facts[spec->out_type].is_signed;
+    const bool reserves_largest = call->gives_no_index && !type_facts[spec->out_type].is_signed;
     const size_t beyond = span + !!(spec->flags & CUDAPRIMS_ONE_BASED) + reserves_largest;
     if (!spec->out_type || (beyond && beyond - 1 > largest_integer(spec->out_type)))
         spec->out_type = CUDAPRIMS_U32;
@@ -40,9 +40,10 @@ static void settle_out_type(struct spec *spec, const struct segments *segments)
 static void settle_places(struct spec *spec, size_t segments)
 {
     const bool single = segments == 1;
-    const bool reduces = spec->call != CUDAPRIMS_CALL_SCAN && !call_sorts(spec->call);
+    const enum results results = call_facts(spec->call)->results;
+    const bool reduces = results != RESULT_PER_ITEM;
     spec->result_on_host &= reduces && single;
-    spec->in_place &= size_of(spec->in_type) == size_of(spec->out_type) && spec->call != CUDAPRIMS_CALL_SUMMARIZE &&
+    spec->in_place &= size_of(spec->in_type) == size_of(spec->out_type) && results != ONE_SUMMARY &&
                       (!reduces || (segments <= spec->count && !spec->result_on_host));
     if (spec->total > IN_DEVICE_MEMORY && (!single || (spec->total == AT_INIT && !spec->init)))
         spec->total = IN_DEVICE_MEMORY;
@@ -62,9 +63,10 @@ static void make_items(struct trial *trial)
     shape(trial, &trial->in, false, spec->count * size_of(spec->in_type), size_of(spec->in_type));
     pattern_fill(trial->in.want, spec->in_type, spec->pattern, &trial->segments, spec->data_seed);
 
-    const bool summary = spec->call == CUDAPRIMS_CALL_SUMMARIZE;
+    const enum results kind = call_facts(spec->call)->results;
+    const bool summary = kind == ONE_SUMMARY;
     const size_t size = summary ? sizeof(uint64_t) : size_of(spec->out_type);
-    size_t results = spec->call == CUDAPRIMS_CALL_SCAN || call_sorts(spec->call) ? spec->count : trial->segments.count;
+    size_t results = kind == RESULT_PER_ITEM ? spec->count : trial->segments.count;
     results = summary ? sizeof(cudaprims_summary) / size : results;
     trial->out = spec->in_place ? &trial->in : &trial->separate_out;
     if (!spec->in_place)
@@ -135,9 +137,8 @@ static void make_positions(struct trial *trial)
 size_t trial_workspace_bytes(struct trial *trial)
 {
     const struct spec *spec = &trial->spec;
-    size_t out_size = spec->call == CUDAPRIMS_CALL_SORT_PAIRS ? spec->value_size : size_of(spec->out_type);
-    if (spec->call == CUDAPRIMS_CALL_SORT || spec->call == CUDAPRIMS_CALL_SUMMARIZE)
-        out_size = 0;
+    const struct call_facts *call = call_facts(spec->call);
+    const size_t out_size = call->has_values ? spec->value_size : call->has_out_type ? size_of(spec->out_type) : 0;
     size_t bytes = 0;
     if (cudaprims_workspace_query(trial->handle, spec->call, spec->in_type, out_size, spec->count, &trial->options,
                                   &bytes) != CUDAPRIMS_OK)
@@ -175,7 +176,7 @@ void trial_prepare(struct trial *trial, cudaprims_handle *handle, const struct s
         printf("# %s\n", trial->description);
 
     make_items(trial);
-    if (spec->call == CUDAPRIMS_CALL_SORT_PAIRS)
+    if (call_facts(spec->call)->has_values)
         make_values(trial);
     make_init_and_total(trial);
     make_positions(trial);

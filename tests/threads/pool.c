@@ -60,7 +60,7 @@ static bool stays_alone_for_small_calls(void)
     cudaprims_handle *handle = test_host_handle(THREADS);
     struct random random = {settings.seed};
     bool is_right = true;
-    for (int call = CUDAPRIMS_CALL_SCAN; call <= CUDAPRIMS_CALL_ARGSORT; call++) {
+    for (unsigned call = 1; call <= call_count(); call++) {
         SCOPED_TRIAL trial = {0};
         const struct spec spec = spec_draw(&random, (cudaprims_call)call, 100, 1000);
         is_right &= trial_run(&trial, handle, &spec);

@@ -1,5 +1,6 @@
 /* Plans scans, and reductions of many segments. */
-#include "cuda/fold.h"
+#include "cuda/fold/describe.h"
+#include "cuda/fold/fold.h"
 #include "error.h"
 
 #define NAME_OF(task, name, ...) name,
@@ -165,7 +166,7 @@ static bool plans_ahead(const struct cp_gpu *gpu, const struct cp_job *job, stru
            scan.blocks > (uint64_t)gpu->multiprocessors * CP_TILE_BLOCKS;
 }
 
-struct cp_needs cp_fold_tile_needs(const struct cp_gpu *gpu, const struct cp_job *job)
+struct cp_needs cp_fold_tiled_needs(const struct cp_gpu *gpu, const struct cp_job *job)
 {
     const struct shape scan = scan_shape(gpu, job);
     const struct shape reduction = reduction_shape(gpu, job);
@@ -237,7 +238,7 @@ static cudaprims_status launch(const struct cp_call *call, const struct cp_job *
     return cp_call_launch(call, kernel, params.tiles, &params);
 }
 
-cudaprims_status cp_fold_tile_launch(const struct cp_call *call, const struct cp_job *job)
+cudaprims_status cp_fold_tiled_launch(const struct cp_call *call, const struct cp_job *job)
 {
     const enum algebra algebra = algebra_of(job);
     const struct shape scan = scan_shape(call->gpu, job);

@@ -1,5 +1,6 @@
 /* Plans the reduction of one segment, and an accumulator's calls. Each is one launch, with no scratch. */
-#include "cuda/fold.h"
+#include "cuda/fold/describe.h"
+#include "cuda/fold/fold.h"
 
 static bool is_exact(const struct cp_job *job)
 {
@@ -17,7 +18,7 @@ static unsigned blocks_for(const struct cp_gpu *gpu, const struct cp_job *job)
     return useful <= 2 ? 1 : (unsigned)cp_min(useful, wave * waves);
 }
 
-struct cp_needs cp_fold_stream_needs(const struct cp_gpu *gpu, const struct cp_job *job)
+struct cp_needs cp_fold_whole_needs(const struct cp_gpu *gpu, const struct cp_job *job)
 {
     const size_t blocks = blocks_for(gpu, job);
     struct cp_needs needs = {0};
@@ -56,7 +57,7 @@ static enum cp_kernel float_kernel(const struct cp_job *job)
     return CP_KERNEL_reduce_float_best;
 }
 
-cudaprims_status cp_fold_stream_launch(const struct cp_call *call, const struct cp_job *job)
+cudaprims_status cp_fold_whole_launch(const struct cp_call *call, const struct cp_job *job)
 {
     static const cudaprims_type widest[] = {
         [CP_SIGNED] = CUDAPRIMS_I64, [CP_UNSIGNED] = CUDAPRIMS_U64, [CP_FLOAT] = CUDAPRIMS_F64};

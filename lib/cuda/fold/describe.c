@@ -1,5 +1,5 @@
-/* Sends a scan or reduction to its planner, and describes its input and output to the kernels. */
-#include "cuda/fold.h"
+/* Describes a fold's input and output to its kernels. */
+#include "cuda/fold/describe.h"
 
 uint64_t cp_fold_signs(unsigned size)
 {
@@ -56,19 +56,4 @@ struct cp_sink cp_fold_sink(const struct cp_job *job)
         sink.largest_index = cp_largest_index(job);
     }
     return sink;
-}
-
-static bool takes_tiles(const struct cp_job *job)
-{
-    return job->task == CP_SCAN || job->segments.count > 1;
-}
-
-struct cp_needs cp_fold_needs(const struct cp_gpu *gpu, const struct cp_job *job)
-{
-    return takes_tiles(job) ? cp_fold_tile_needs(gpu, job) : cp_fold_stream_needs(gpu, job);
-}
-
-cudaprims_status cp_fold_launch(const struct cp_call *call, const struct cp_job *job)
-{
-    return takes_tiles(job) ? cp_fold_tile_launch(call, job) : cp_fold_stream_launch(call, job);
 }

@@ -1,0 +1,24 @@
+/* The GPU back end's table: the planner of each task. */
+#include "cuda/call.h"
+#include "cuda/fold/fold.h"
+
+struct cp_planner cp_planner_of(enum cp_task task)
+{
+    switch (task) {
+    case CP_SCAN:
+        return (struct cp_planner){cp_fold_tiled_needs, cp_fold_tiled_launch};
+    case CP_REDUCE:
+    case CP_ARGREDUCE:
+        return (struct cp_planner){cp_reduce_needs, cp_reduce_launch};
+    case CP_SUMMARIZE:
+    case CP_ACCUMULATE:
+    case CP_FETCH:
+    case CP_RESET:
+        return (struct cp_planner){cp_fold_whole_needs, cp_fold_whole_launch};
+    case CP_SORT:
+    case CP_SORT_PAIRS:
+    case CP_ARGSORT:
+        return (struct cp_planner){cp_sort_needs, cp_sort_launch};
+    }
+    __builtin_unreachable();
+}

@@ -1,0 +1,32 @@
+/* The host back end's table: the code of each task. */
+#include "host/host.h"
+
+static size_t needs_nothing(const struct cp_host *host, const struct cp_job *job)
+{
+    (void)host, (void)job;
+    return 0;
+}
+
+struct cp_host_task cp_host_task_of(const struct cp_job *job)
+{
+    switch (job->task) {
+    case CP_SCAN:
+    case CP_ARGREDUCE:
+        return (struct cp_host_task){cp_host_fold_bytes, cp_host_fold};
+    case CP_REDUCE:
+    case CP_ACCUMULATE:
+        return job->flags & CUDAPRIMS_EXACT ? (struct cp_host_task){cp_host_exact_bytes, cp_host_exact_sum}
+                                            : (struct cp_host_task){cp_host_fold_bytes, cp_host_fold};
+    case CP_SUMMARIZE:
+        return (struct cp_host_task){cp_host_summary_bytes, cp_host_summarize};
+    case CP_FETCH:
+        return (struct cp_host_task){needs_nothing, cp_host_fetch};
+    case CP_RESET:
+        return (struct cp_host_task){needs_nothing, cp_host_reset};
+    case CP_SORT:
+    case CP_SORT_PAIRS:
+    case CP_ARGSORT:
+        return (struct cp_host_task){cp_host_sort_bytes, cp_host_sort};
+    }
+    __builtin_unreachable();
+}
