@@ -15,6 +15,7 @@ libcudaprims_la_SOURCES = \
 	lib/common/overlap.h \
 	lib/common/segments.h \
 	lib/common/types.h \
+	lib/create.c \
 	lib/error.c \
 	lib/error.h \
 	lib/float_mode.h \

@@ -161,18 +161,3 @@ cudaprims_status cp_context_check(const struct cp_cuda *cuda)
 {
     return cp_context_fate(cuda) == CP_CONTEXT_ALIVE ? CUDAPRIMS_OK : cp_context_fail();
 }
-
-cudaprims_status cp_cuda_push_context(cudaprims_handle *handle)
-{
-    return cp_driver_check(cp_driver.context_push(cp_stream_context(cp_cuda_of(handle))), "enter the GPU's context");
-}
-
-cudaprims_status cp_cuda_pop_context(cudaprims_handle *handle)
-{
-    const struct cp_context *context = &cp_cuda_of(handle)->context;
-    CUcontext current = NULL;
-    CP_TRY(cp_driver_check(cp_driver.context_current(&current), "leave the GPU's context"));
-    if (current != context->chosen && current != context->owner)
-        return cp_fail(CUDAPRIMS_ERROR_ARGUMENT, "the context of handle is not current on this thread");
-    return cp_driver_check(cp_driver.context_pop(&current), "leave the GPU's context");
-}

@@ -116,8 +116,6 @@ enum cp_context_fate { CP_CONTEXT_ALIVE, CP_GREEN_CONTEXT_DESTROYED, CP_CONTEXT_
 enum cp_context_fate cp_context_fate(const struct cp_cuda *cuda);
 cudaprims_status cp_context_fail(void) __attribute__((cold));
 cudaprims_status cp_context_check(const struct cp_cuda *cuda); /* fails unless it is alive */
-cudaprims_status cp_cuda_push_context(cudaprims_handle *handle);
-cudaprims_status cp_cuda_pop_context(cudaprims_handle *handle);
 
 /* stream.c */
 /* The context to enter for any use of the handle's stream. */
@@ -135,24 +133,27 @@ cudaprims_status cp_stream_follow(struct cp_cuda *cuda);
 cudaprims_status cp_stream_mark(struct cp_cuda *cuda, CUstream stream, cudaprims_status status);
 cudaprims_status cp_stream_wait(struct cp_cuda *cuda);
 cudaprims_status cp_cuda_set_stream(cudaprims_handle *handle, struct CUstream_st *stream);
-cudaprims_status cp_cuda_wait(cudaprims_handle *handle);
+cudaprims_status cp_cuda_push_context(cudaprims_handle *handle);
+cudaprims_status cp_cuda_pop_context(cudaprims_handle *handle);
 
 /* memory.c */
 cudaprims_status cp_cuda_allocate(cudaprims_handle *handle, void **memory, size_t bytes, bool on_host);
 cudaprims_status cp_cuda_allocate_partial(cudaprims_handle *handle, void **partial);
 cudaprims_status cp_cuda_release(cudaprims_handle *handle, void *memory);
 cudaprims_status cp_cuda_copy(cudaprims_handle *handle, void *to, const void *from, size_t bytes);
+cudaprims_status cp_cuda_resize_workspace(cudaprims_handle *handle, size_t bytes);
 
 /* regions.c */
 cudaprims_status cp_region_allocate(struct cp_cuda *cuda, struct cp_region *region, size_t bytes, bool zeroed,
                                     CUstream stream);
 CUresult cp_region_release(struct cp_cuda *cuda, void *start, CUstream stream);
+/* After the handle's earlier work, gives the region new memory of `bytes`, or none for 0. */
+cudaprims_status cp_region_replace(struct cp_cuda *cuda, struct cp_region *region, size_t bytes, bool zeroed);
 /* For a handle whose context was destroyed: frees the region if it is from a pool, which belongs to no context. */
 void cp_region_salvage(const struct cp_cuda *cuda, const struct cp_region *region);
 struct cp_region cp_region_of_workspace(const struct cp_cuda *cuda); /* empty if that is the caller's */
 size_t cp_region_state_size(size_t needed);
 cudaprims_status cp_regions_provide(struct cp_cuda *cuda, const struct cp_needs *needs, struct cp_call *call);
-cudaprims_status cp_cuda_resize_workspace(cudaprims_handle *handle, size_t bytes);
 
 /* capture.c */
 cudaprims_status cp_capture_begin_call(struct cp_cuda *cuda, CUgraph graph, cuuint64_t id, const struct cp_needs *needs,
@@ -174,6 +175,7 @@ const void *cp_module_image(enum cp_module module);
 /* run.c */
 size_t cp_cuda_scratch_bytes(const cudaprims_handle *handle, const struct cp_job *job);
 cudaprims_status cp_cuda_run(cudaprims_handle *handle, const struct cp_job *job);
+cudaprims_status cp_cuda_wait(cudaprims_handle *handle);
 
 /* faults.c */
 uint32_t *cp_fault_slot(struct cp_cuda *cuda); /* for the call under way */

@@ -1,4 +1,4 @@
-/* The caller's memory: cudaprims_malloc(), cudaprims_free(), cudaprims_copy() and the states of accumulators. */
+/* Memory that the caller asks for: allocations and copies, the states of accumulators, and the workspace's size. */
 #include "common/partial.h"
 #include "cuda/handle.h"
 
@@ -97,4 +97,23 @@ cudaprims_status cp_cuda_copy(cudaprims_handle *handle, void *to, const void *fr
     struct cp_entry entry;
     CP_TRY(cp_stream_enter(cuda, &entry));
     return cp_stream_leave(cuda, &entry, copy(cuda, to, from, bytes));
+}
+
+static cudaprims_status resize_workspace(struct cp_cuda *cuda, size_t bytes)
+{
+    cp_capture_collect(cuda, false);
+    struct cp_region region = cp_region_of_workspace(cuda);
+    const cudaprims_status status = cp_region_replace(cuda, &region, bytes, false);
+    cuda->handle.workspace = region.start;
+    cuda->handle.workspace_bytes = region.bytes;
+    cuda->workspace_pool_id = region.pool_id;
+    return status;
+}
+
+cudaprims_status cp_cuda_resize_workspace(cudaprims_handle *handle, size_t bytes)
+{
+    struct cp_cuda *cuda = cp_cuda_of(handle);
+    struct cp_entry entry;
+    CP_TRY(cp_context_enter(cuda->context.owner, &entry));
+    return cp_context_leave(&entry, resize_workspace(cuda, bytes));
 }

@@ -71,7 +71,7 @@ size_t cp_region_state_size(size_t needed)
 }
 
 /* The old memory goes first, so that the two need not fit together. */
-static cudaprims_status replace(struct cp_cuda *cuda, struct cp_region *region, size_t bytes, bool zeroed)
+cudaprims_status cp_region_replace(struct cp_cuda *cuda, struct cp_region *region, size_t bytes, bool zeroed)
 {
     if (bytes > cuda->handle.info.memory_bytes)
         return cp_fail(CUDAPRIMS_ERROR_MEMORY, "a workspace of %zu bytes is more than the GPU's memory", bytes);
@@ -93,7 +93,7 @@ cudaprims_status cp_regions_provide(struct cp_cuda *cuda, const struct cp_needs 
         status = cp_workspace_take(&cuda->handle, needs->scratch_bytes, &call->scratch);
     for (int kind = 0; kind < CP_STATE_COUNT && !status; kind++) {
         if (needs->state_bytes[kind] > cuda->state[kind].bytes)
-            status = replace(cuda, &cuda->state[kind], cp_region_state_size(needs->state_bytes[kind]), true);
+            status = cp_region_replace(cuda, &cuda->state[kind], cp_region_state_size(needs->state_bytes[kind]), true);
         call->state[kind] = cuda->state[kind].start;
     }
     return status;
@@ -104,23 +104,4 @@ struct cp_region cp_region_of_workspace(const struct cp_cuda *cuda)
     if (cuda->handle.workspace_is_callers)
         return (struct cp_region){0};
     return (struct cp_region){cuda->handle.workspace, cuda->handle.workspace_bytes, cuda->workspace_pool_id};
-}
-
-static cudaprims_status resize_workspace(struct cp_cuda *cuda, size_t bytes)
-{
-    cp_capture_collect(cuda, false);
-    struct cp_region region = cp_region_of_workspace(cuda);
-    const cudaprims_status status = replace(cuda, &region, bytes, false);
-    cuda->handle.workspace = region.start;
-    cuda->handle.workspace_bytes = region.bytes;
-    cuda->workspace_pool_id = region.pool_id;
-    return status;
-}
-
-cudaprims_status cp_cuda_resize_workspace(cudaprims_handle *handle, size_t bytes)
-{
-    struct cp_cuda *cuda = cp_cuda_of(handle);
-    struct cp_entry entry;
-    CP_TRY(cp_context_enter(cuda->context.owner, &entry));
-    return cp_context_leave(&entry, resize_workspace(cuda, bytes));
 }

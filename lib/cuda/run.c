@@ -1,4 +1,4 @@
-/* One job, from its checked arguments to its planner. */
+/* One job, from its checked arguments to its planner, and the wait for its end. */
 #include "cuda/handle.h"
 #include <string.h>
 
@@ -142,4 +142,20 @@ cudaprims_status cp_cuda_run(cudaprims_handle *handle, const struct cp_job *job)
     struct cp_entry entry;
     CP_TRY(cp_stream_enter(cuda, &entry));
     return cp_stream_leave(cuda, &entry, run(cuda, &placed));
+}
+
+static cudaprims_status synchronize(struct cp_cuda *cuda)
+{
+    cp_capture_collect(cuda, false);
+    CP_TRY(cp_stream_allow_wait(cuda, "the call"));
+    return cp_stream_wait(cuda);
+}
+
+cudaprims_status cp_cuda_wait(cudaprims_handle *handle)
+{
+    struct cp_cuda *cuda = cp_cuda_of(handle);
+    CP_TRY(cp_context_check(cuda));
+    struct cp_entry entry;
+    CP_TRY(cp_stream_enter(cuda, &entry));
+    return cp_stream_leave(cuda, &entry, synchronize(cuda));
 }

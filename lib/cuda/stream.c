@@ -152,18 +152,17 @@ cudaprims_status cp_cuda_set_stream(cudaprims_handle *handle, struct CUstream_st
     return CUDAPRIMS_OK;
 }
 
-static cudaprims_status synchronize(struct cp_cuda *cuda)
+cudaprims_status cp_cuda_push_context(cudaprims_handle *handle)
 {
-    cp_capture_collect(cuda, false);
-    CP_TRY(cp_stream_allow_wait(cuda, "the call"));
-    return cp_stream_wait(cuda);
+    return cp_driver_check(cp_driver.context_push(cp_stream_context(cp_cuda_of(handle))), "enter the GPU's context");
 }
 
-cudaprims_status cp_cuda_wait(cudaprims_handle *handle)
+cudaprims_status cp_cuda_pop_context(cudaprims_handle *handle)
 {
-    struct cp_cuda *cuda = cp_cuda_of(handle);
-    CP_TRY(cp_context_check(cuda));
-    struct cp_entry entry;
-    CP_TRY(cp_stream_enter(cuda, &entry));
-    return cp_stream_leave(cuda, &entry, synchronize(cuda));
+    const struct cp_context *context = &cp_cuda_of(handle)->context;
+    CUcontext current = NULL;
+    CP_TRY(cp_driver_check(cp_driver.context_current(&current), "leave the GPU's context"));
+    if (current != context->chosen && current != context->owner)
+        return cp_fail(CUDAPRIMS_ERROR_ARGUMENT, "the context of handle is not current on this thread");
+    return cp_driver_check(cp_driver.context_pop(&current), "leave the GPU's context");
 }
