@@ -186,6 +186,16 @@ static void sums(cudaprims_handle *handle)
                    CUDAPRIMS_EXACT) == 1);
 }
 
+/* Sums in F32 would lose the variance of items whose mean is large. */
+static void a_summary_of_floats_is_in_double_precision(cudaprims_handle *handle)
+{
+    SCOPED_ARRAY items = ARRAY_OF(handle, float, 16777213, 16777215, 16777215);
+    cudaprims_summary summary;
+    EXPECT_OK(cudaprims_summarize(handle, items.data, CUDAPRIMS_F32, &summary, 3, NULL));
+    EXPECT(summary.sum.f64 == 50331643 && summary.sum_abs.f64 == 50331643);
+    EXPECT(summary.sum_square.f64 == 16777213.0 * 16777213 + 2.0 * 16777215 * 16777215);
+}
+
 static void an_empty_segment_has_a_result(cudaprims_handle *handle)
 {
     SCOPED_ARRAY offsets = ARRAY_OF(handle, int32_t, 0, 0);
@@ -260,6 +270,7 @@ int main(int argc, char **argv)
         TEST(unaligned_scan_in_place),
         TEST(extremes),
         TEST(sums),
+        TEST(a_summary_of_floats_is_in_double_precision),
         TEST(an_empty_segment_has_a_result),
         TEST(float_sum_counts_past_2_to_24),
         TEST(tenths_keep_their_accuracy),

@@ -158,6 +158,7 @@ static void folds(cudaprims_handle *handle)
 static const struct spec statistics_routes[] = {
     {CUDAPRIMS_CALL_SUMMARIZE, .in_type = CUDAPRIMS_I16, .count = 200000},
     {CUDAPRIMS_CALL_SUMMARIZE, .in_type = CUDAPRIMS_F32, .count = 100000},
+    {CUDAPRIMS_CALL_SUMMARIZE, .in_type = CUDAPRIMS_F64, .count = 50000},
     {CUDAPRIMS_CALL_REDUCE, CUDAPRIMS_SUM, CUDAPRIMS_F32, .count = 100000, .flags = CUDAPRIMS_EXACT},
     {CUDAPRIMS_CALL_REDUCE, CUDAPRIMS_SUM, CUDAPRIMS_F64, .count = 50000, .flags = CUDAPRIMS_EXACT},
 };

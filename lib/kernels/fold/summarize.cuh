@@ -90,20 +90,47 @@ template <class Item> struct float_summary {
     {
         with_type(source, [&](auto type) {
             constexpr unsigned Type = decltype(type)::value;
-            const auto sum_of = [&](auto map) { return fold_floats<Type>(items, sum{}, map); };
-            const Item plain = sum_of([](Item x) { return x; }),
-                       magnitudes = sum_of([](Item x) { return magnitude(x); });
-            const Item squares = sum_of([](Item x) { return x * x; });
-            // Where the squares are in range, so are the other two sums.
-            if (kept_squares_in_range<Type>(items, squares))
-                all.add_sums(plain, magnitudes, squares);
+            if constexpr (Type == CUDAPRIMS_F32)
+                add_as_doubles(all, items);
             else
-                for_each_float<Type>(items,
-                                     [&](Item x) { all.add_sums(x, magnitude(x), carried_square(magnitude(x))); });
+                add_in_own_precision<Type>(all, items);
         });
     }
 
     __device__ static number unbiased(number extreme, const cp_source &) { return extreme; }
+
+private:
+    // The results are F64, and a variance taken from them needs every bit. No float's square leaves a double's range.
+    __device__ static void add_as_doubles(totals &all, const batch &items)
+    {
+#pragma unroll
+        for (unsigned i = 0; i < batch_items<4>; i++) {
+            const double item = items.number<CUDAPRIMS_F32>(i);
+            all.add_sums(item, fabs(item), item * item);
+        }
+    }
+
+    // Adds a batch of doubles, or of 16-bit floats in F32: that has 13 bits to spare, and most GPUs are slow at F64.
+    template <unsigned Type> __device__ static void add_in_own_precision(totals &all, const batch &items)
+    {
+        // One pass in chains of 8 needs each item once. Three trees would keep them all unpacked, and spill.
+        summary<Item, Item> found = summary<Item, Item>::of_nothing();
+#pragma unroll
+        for (unsigned first = 0; first < batch_items<float_size<Type>>; first += 8) {
+            summary<Item, Item> chain = summary<Item, Item>::of_nothing();
+#pragma unroll
+            for (unsigned i = first; i < first + 8; i++) {
+                const Item item = items.number<Type>(i);
+                chain.add_sums(item, magnitude(item), item * item);
+            }
+            found.add_sums(chain.total, chain.total_abs, chain.total_square);
+        }
+        // Where the squares are in range, so are the other two sums.
+        if (kept_squares_in_range<Type>(items, found.total_square))
+            all.add_sums(found.total, found.total_abs, found.total_square);
+        else
+            for_each_float<Type>(items, [&](Item x) { all.add_sums(x, magnitude(x), carried_square(magnitude(x))); });
+    }
 };
 
 template <class Fold> __device__ __forceinline__ void summarize(const cp_stream_params &params)
