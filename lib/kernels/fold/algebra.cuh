@@ -291,7 +291,8 @@ private:
                                   bool is_known_ordinary)
     {
         const cp_source &source = params.source;
-        if (orders || (adds && ~source.map.keep))
+        // Doubles are masked even where that changes nothing: a branch would keep two copies of them, and spill.
+        if (orders || (adds && (Type == CUDAPRIMS_F64 || ~source.map.keep)))
             in.template map_floats<float_size<Type>>(source.map.keep, orders ? source.map.flip : 0);
         decltype(in.template number<Type>(0)) narrow[CP_CHUNK_ITEMS];
 #pragma unroll

@@ -43,23 +43,17 @@ __device__ __forceinline__ void scan_ordinary_factors(chunk<product_f64> &number
     const auto fitting = static_cast<int>(cp_clamp_exponent(carry.exponent, 1022));
     const auto excess = static_cast<int>(cp_clamp_exponent(carry.exponent - fitting, 1022));
     double factor = carry.value * cp_f64_power_of_two(excess ? excess : fitting);
+    double second_factor = cp_f64_power_of_two(excess ? fitting : 0);
     double upto = 1;
 #pragma unroll
     for (unsigned i = 0; i < CP_CHUNK_ITEMS; i++) {
         if (heads >> i & 1) {
             factor = start;
-            upto = 1;
+            second_factor = upto = 1;
         }
         const double before = upto;
         upto *= numbers.items[i];
-        numbers.items[i] = factor * (Exclusive ? before : upto);
-    }
-    if (excess) {
-        const unsigned before_heads = (heads - 1) & ~heads;
-#pragma unroll
-        for (unsigned i = 0; i < CP_CHUNK_ITEMS; i++)
-            if (before_heads >> i & 1)
-                numbers.items[i] *= cp_f64_power_of_two(fitting);
+        numbers.items[i] = factor * (Exclusive ? before : upto) * second_factor;
     }
     carry = (heads ? scaled_product(start) : carry) * scaled_product(upto);
 }

@@ -28,9 +28,10 @@ public:
     template <class Visit> __device__ void for_each_batch(Visit visit) const
     {
         const uint32_t batches = (bytes + CP_BATCH_BYTES - 1) / CP_BATCH_BYTES;
+        // Known to be uniform, the index needs no register in each lane. Beside a scaled total it would spill.
+        const unsigned warp = uniform(threadIdx.x / 32);
 #pragma unroll 1
-        for (uint32_t index = blockIdx.x * stream_warps + threadIdx.x / 32; index < batches;
-             index += gridDim.x * stream_warps)
+        for (uint32_t index = blockIdx.x * stream_warps + warp; index < batches; index += gridDim.x * stream_warps)
             visit(index);
     }
 
