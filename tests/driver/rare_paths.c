@@ -1,5 +1,5 @@
 /* Paths of the kernels that random calls of a size fit for the emulator do not reach. */
-#include "../support/cases.h"
+#include "../support/float_checks.h"
 #include "kernels/list.h"
 #include "samples.h"
 #include <string.h>
@@ -119,12 +119,50 @@ static void a_segmented_scan_of_more_than_1024_tiles(cudaprims_handle *handle)
                                  .count = 1060 * tile_items, .shape = shapes[i], .length = 50});
 }
 
+/* The rules for floats at each level of the look-back. A segment of a few tiles finds its head among the last 32, which
+ * lie in two groups; a longer one needs the groups' totals; from tile 2,048 on, one running total feeds another. */
+static const struct tiled_scan {
+    cudaprims_op op;
+    cudaprims_type type;
+    fill_function *fill;
+    size_t tiles;
+    enum shape shape;
+    size_t segment_tiles;
+} tiled_scans[] = {
+    {CUDAPRIMS_SUM, CUDAPRIMS_F64, fill_rounding, 2060, SHAPE_WHOLE, 0},
+    {CUDAPRIMS_SUM, CUDAPRIMS_F64, fill_rounding, 1060, SHAPE_UNIFORM, 60},
+    {CUDAPRIMS_SUM, CUDAPRIMS_F64, fill_rounding, 600, SHAPE_UNIFORM, 10},
+    {CUDAPRIMS_SUM, CUDAPRIMS_F32, fill_rounding, 140, SHAPE_ROWS, 40},
+    {CUDAPRIMS_SUM, CUDAPRIMS_F64, fill_huge, 100, SHAPE_ONE_LONG, 0},
+    {CUDAPRIMS_PRODUCT, CUDAPRIMS_F64, fill_factors, 100, SHAPE_WHOLE, 0},
+};
+
+static void tiled_scan_case(struct test_case *one)
+{
+    const struct tiled_scan *scan = &tiled_scans[one->number % LENGTH(tiled_scans)];
+    const size_t tile_items = (size_t)CP_TILE_THREADS * CP_RUN_BYTES / size_of(scan->type);
+    const size_t count = scan->tiles * tile_items;
+    struct spec spec = spec_draw(&one->random, CUDAPRIMS_CALL_SCAN, count, count);
+    spec.op = scan->op;
+    spec.in_type = spec.out_type = scan->type;
+    spec.shape = scan->shape;
+    spec.length = scan->segment_tiles * tile_items;
+    spec.margins = false;
+    spec.pattern = PATTERN_EQUAL; /* the quickest: its items are replaced */
+    check_float_call(&one->trial, one->handle, spec, scan->fill, NULL);
+}
+
+static void float_scans_of_many_tiles(cudaprims_handle *handle)
+{
+    run_cases(handle, LENGTH(tiled_scans) * ((settings.cases + 199) / 200), tiled_scan_case);
+}
+
 int main(int argc, char **argv)
 {
     static const struct test tests[] = {
         TEST(a_scan_of_more_than_1024_tiles),  TEST(a_fold_of_very_many_segments),
         TEST(a_sort_of_very_many_segments),    TEST(wide_values_in_very_many_empty_segments),
         TEST(one_pair_out_of_order_is_mended), TEST(a_segmented_scan_of_more_than_1024_tiles),
-        TEST(sorts_of_several_levels)};
+        TEST(float_scans_of_many_tiles),       TEST(sorts_of_several_levels)};
     return run_tests(argc, argv, tests, LENGTH(tests));
 }
