@@ -27,7 +27,7 @@ libcudaprims_la_SOURCES = \
 	lib/tasks.h \
 	lib/workspace.c
 libcudaprims_la_LIBADD =
-# nodelete: the driver calls the library when a graph ends, which may be after dlclose().
+# nodelete: idle workers run the library's code, and the driver calls it when a graph ends, even after dlclose().
 libcudaprims_la_LDFLAGS = -version-info $(LIBRARY_VERSION) -Wl,-z,nodelete -Wl,--version-script=$(srcdir)/lib/cudaprims.map
 EXTRA_libcudaprims_la_DEPENDENCIES = lib/cudaprims.map
 
