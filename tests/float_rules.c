@@ -43,6 +43,8 @@ static void scan_and_reduce(cudaprims_handle *handle, const struct example *exam
     spec.call = CUDAPRIMS_CALL_SCAN;
     spec.total = IN_DEVICE_MEMORY;
     check_float_call(&trial, handle, spec, fill, example);
+    spec.in_place = true;
+    check_float_call(&trial, handle, spec, fill, example);
 }
 
 #define EXAMPLE(op_name, type_name, items, ...) \
@@ -54,6 +56,11 @@ static void known_sums(cudaprims_handle *handle)
         EXAMPLE(SUM, F32, 17, {{0.1, 8}, {0, 9}}),
         EXAMPLE(SUM, F64, 17, {{0.3, 6}, {0, 11}}),
         EXAMPLE(SUM, F64, 16385, {{0.1, 2}, {0.4, 1}, {0, 16382}}),
+        /* Items that count together but not one by one, then zeros or items of the other sign up to a tile's end. */
+        EXAMPLE(SUM, F64, 40000, {{1, 1}, {0, 16500}, {1e-18, 16000}, {0, 7499}}),
+        EXAMPLE(SUM, F64, 40000, {{1, 1}, {0, 16500}, {-1e-18, 16000}, {1e-30, 7499}}),
+        EXAMPLE(SUM, F64, 100, {{1, 21}, {INFINITY, 1}}),
+        EXAMPLE(SUM, F64, 100, {{1, 21}, {-INFINITY, 1}, {1, 40}, {INFINITY, 1}}),
         EXAMPLE(SUM, F32, 17, {{1, 1}, {0, 4}, {0x1p-24, 2}, {0, 10}}),
         EXAMPLE(SUM, F32, 4, {{1, 1}, {0, 1}, {0x1p-24, 2}}),
         EXAMPLE(SUM, F16, 1, {{-0.0, 1}}),
@@ -67,8 +74,16 @@ static void known_sums(cudaprims_handle *handle)
         EXAMPLE(SUM, F64, 65, {{-1e308, 1}, {0, 1}, {1e308, 2}, {0, 61}}),
         EXAMPLE(SUM, F64, 1024, {{1e308, 1}, {-1e308, 1}}),
         EXAMPLE(SUM, F64, 1024, {{1e308, 2}, {-1e308, 2}}),
+        /* Only the sum of a quad's first three items overflows. */
+        EXAMPLE(SUM, F64, 1024, {{-6e307, 2}, {0, 2}, {6e307, 3}, {-6e307, 1}}),
+        /* Through the subnormals and back. */
+        EXAMPLE(PRODUCT, F64, 4, {{1.1e-160, 2}, {1e160, 2}}),
+        EXAMPLE(PRODUCT, F64, 1024, {{1.1e-160, 32}, {1e160, 32}}),
+        EXAMPLE(PRODUCT, F32, 4096, {{0x3p-149, 224}, {0x1p127, 260}}),
         EXAMPLE(SUM_SQUARE, F32, 1 << 18, {{3e-22, 1}}),
         EXAMPLE(SUM_SQUARE, F64, 1 << 14, {{1e-162, 1}}),
+        /* No double holds the sum at the first tile's end, but one does 16 items later. */
+        EXAMPLE(SUM_SQUARE, F64, 40000, {{0, 16}, {0x1p-540, 39984}}),
         EXAMPLE(SUM_SQUARE, F64, 1, {{1.5e154, 1}}, .has_init = true, .init = -1e308),
     };
     for (size_t i = 0; i < LENGTH(examples); i++)

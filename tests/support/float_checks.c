@@ -65,6 +65,9 @@ static bool expect_result(struct trial *trial, const struct tally *tally, const 
     if (tally->op == CUDAPRIMS_PRODUCT) {
         want = ldexpl(tally->value, (int)fmax(-9999, fmin(9999, (double)tally->exponent)));
         play = isfinite(want) ? fabsl(want) * tally->tolerance : 0;
+    } else if (!isfinite(tally->value)) {
+        want = tally->value;
+        play = 0;
     } else if (tally->magnitudes == 0) {
         want = tally->has_terms ? tally->value : 0;
     }
