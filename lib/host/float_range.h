@@ -11,15 +11,21 @@ struct cp_exponents cp_safe_exponents(cudaprims_op op, cudaprims_type in_type, c
 /* Whether the vector kernels can take these items. */
 bool cp_run_is_safe(const struct cp_fold *fold, uint64_t begin, uint64_t count);
 
-/* Whether a plain loop can take these items, at most CP_SHORT_ITEMS in a row from `start`. */
-bool cp_short_runs_are_safe(const struct cp_fold *fold, uint64_t begin, uint64_t count, struct cp_scaled start);
+/* Whether squares that are too small for the fast loops would count beside this sum. */
+static inline bool cp_squares_may_vanish(const struct cp_fold *fold, double sum)
+{
+    return fold->op == CUDAPRIMS_SUM_SQUARE && fold->safe.least && sum < cp_f64_power_of_two(2 * fold->safe.least);
+}
 
-/* Whether a sum from the vector kernels shows that it lost nothing, which spares a look at its items. */
-bool cp_sum_is_sound(const struct cp_fold *fold, double sum);
+/* Whether the kernels lose no square that counts in a scan of these items. They find large items themselves. */
+bool cp_squares_are_safe(const struct cp_fold *fold, uint64_t begin, uint64_t count);
 
-/* The slow path. Combines the items with `carry` one by one, and returns `base` combined with that. With `scans`, it
- * also stores that value for each item; an exclusive scan's first is `first`. */
-struct cp_scaled cp_run_scaled(const struct cp_fold *fold, uint64_t begin, uint64_t count, struct cp_scaled base,
-                               struct cp_scaled carry, bool scans, cp_wide first);
+/* Whether a plain loop of doubles can take these items from `start`, in segments of at most CP_SHORT_ITEMS. */
+bool cp_short_runs_are_safe(const struct cp_fold *fold, uint64_t begin, uint64_t count, cp_wide start);
+
+/* The slow path. Returns `carry` combined with the items one by one. With `scans`, it also stores each item's result;
+ * an exclusive scan's first is `first`. */
+struct cp_scaled cp_run_scaled(const struct cp_fold *fold, uint64_t begin, uint64_t count, struct cp_scaled carry,
+                               bool scans, cp_wide first);
 
 #endif

@@ -7,6 +7,7 @@
 #include "error.h"
 #include "host/bounds.h"
 #include "host/runs.h"
+#include "host/seam.h"
 #include <sched.h>
 #include <stdatomic.h>
 
@@ -83,14 +84,11 @@ static void look_back(const struct tiling *tiling, struct carry *carry, uint64_t
     }
 }
 
-static struct cp_scaled scan_run(const struct cp_fold *fold, struct cp_run run, bool starts_segment,
-                                 struct cp_scaled carry, uint64_t ahead)
+/* A float sum starts from -0, but the sum of no items, with which an exclusive scan begins, is +0. */
+static void store_empty_prefix(const struct cp_fold *fold, uint64_t segment_begin)
 {
-    carry = cp_run_scan(fold, run, carry, ahead);
-    /* A float sum starts from -0, but that of no items is +0. */
-    if (starts_segment && fold->job->flags & CUDAPRIMS_EXCLUSIVE && fold->start.value.u64 != fold->empty.u64)
-        cp_run_store(fold, fold->job->out, run.begin, &fold->empty, 1);
-    return carry;
+    if (fold->job->flags & CUDAPRIMS_EXCLUSIVE && fold->start.value.u64 != fold->empty.u64)
+        cp_run_store(fold, fold->job->out, segment_begin, &fold->empty, 1);
 }
 
 /* The result of the segment between `bounds`, whose open tiles are in `carry`. */
@@ -99,8 +97,12 @@ static cp_wide finish_segment(const struct tiling *tiling, const uint64_t bounds
 {
     const struct cp_fold *fold = &tiling->fold;
     uint64_t begin = bounds[0] + open_tiles * tiling->tile_steps, count = bounds[1] - begin;
-    if (fold->job->task == CP_SCAN)
-        return cp_scaled_round(scan_run(fold, cp_run_of(fold, begin, count), !open_tiles, carry->total, ahead));
+    if (fold->job->task == CP_SCAN) {
+        const struct cp_scaled total = cp_run_scan(fold, begin, count, carry->total, ahead);
+        if (!open_tiles)
+            store_empty_prefix(fold, begin);
+        return cp_scaled_round(total);
+    }
     const cp_wide value = cp_scaled_round(cp_run_reduce(fold, begin, count, carry->total));
     if (fold->job->task != CP_ARGREDUCE)
         return value;
@@ -175,6 +177,18 @@ static void close_tile(struct tiling *tiling, struct tile_start from, uint64_t l
     }
 }
 
+static void scan_open_tile(const struct tiling *tiling, uint64_t begin, struct tile_start from, struct cp_scaled carry,
+                           struct cp_scaled aggregate, uint64_t ahead)
+{
+    const struct cp_fold *fold = &tiling->fold;
+    if (cp_op_adds_floats(fold->op, fold->out_kind))
+        cp_scan_to_seam(fold, begin, tiling->tile_steps, carry, cp_scaled_add(carry, aggregate), ahead);
+    else
+        cp_run_scan(fold, begin, tiling->tile_steps, carry, ahead);
+    if (!from.tiles_before)
+        store_empty_prefix(fold, begin);
+}
+
 static void fold_tiles(void *context, size_t index, unsigned thread)
 {
     (void)index, (void)thread;
@@ -187,10 +201,8 @@ static void fold_tiles(void *context, size_t index, unsigned thread)
         const bool is_open = from.segment == to.segment;
         const uint64_t begin =
             cp_segments_boundary(&fold->job->segments, from.segment) + from.tiles_before * tiling->tile_steps;
-        const struct cp_run run = cp_run_of(fold, begin, is_open && scans ? tiling->tile_steps : 0);
         if (is_open) {
-            tiling->statuses[tile].aggregate =
-                scans ? cp_run_aggregate(fold, run) : cp_run_reduce(fold, begin, tiling->tile_steps, fold->neutral);
+            tiling->statuses[tile].aggregate = cp_run_reduce(fold, begin, tiling->tile_steps, fold->neutral);
             atomic_store_explicit(&tiling->statuses[tile].ready, true, memory_order_release);
         }
         if (!is_open || scans)
@@ -199,12 +211,13 @@ static void fold_tiles(void *context, size_t index, unsigned thread)
         /* Taken this early, the next tile can be read from memory while this one is written. */
         next = tiling->next_tile++;
         const uint64_t ahead = next < tiling->tiles ? (next - tile) * tiling->tile_steps : 0;
-        if (is_open && scans)
-            scan_run(fold, run, !from.tiles_before, carry.total, ahead);
-        else if (!is_open && fold->job->task == CP_ACCUMULATE)
+        if (!is_open && fold->job->task == CP_ACCUMULATE) {
             finish_accumulating(fold, begin, &carry);
-        else if (!is_open)
+        } else if (!is_open) {
             close_tile(tiling, from, to.segment, &carry, ahead);
+        } else if (scans) {
+            scan_open_tile(tiling, begin, from, carry.total, tiling->statuses[tile].aggregate, ahead);
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 # The vector loops are compiled once for each instruction set. Buffers hold items of whichever type a job has, and
-# fused multiply-adds would change results.
-host_cflags = $(AM_CFLAGS) -fno-strict-aliasing -ffp-contract=off -Wno-psabi
+# fused multiply-adds would change results. A short loop is slower where it crosses a 32-byte boundary.
+host_cflags = $(AM_CFLAGS) -fno-strict-aliasing -ffp-contract=off -falign-loops=32 -Wno-psabi
 host_vector_sources = \
 	lib/host/vector/convert.c \
 	lib/host/vector/kernels.h \
@@ -37,6 +37,8 @@ libhost_la_SOURCES = $(host_vector_sources) \
 	lib/host/pool.h \
 	lib/host/runs.c \
 	lib/host/runs.h \
+	lib/host/seam.c \
+	lib/host/seam.h \
 	lib/host/sort.c \
 	lib/host/sort.h \
 	lib/host/sort_leaf.c \

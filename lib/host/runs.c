@@ -1,5 +1,7 @@
 #include "host/runs.h"
 #include "host/float_range.h"
+#include <float.h>
+#include <math.h>
 
 #ifdef __SSE2__
 #include <xmmintrin.h>
@@ -100,100 +102,178 @@ CP_SPECIALISED cp_wide wide_item(const void *items, size_t index)
     return item;
 }
 
-CP_SPECIALISED void fold_wide(const struct wide_pass pass, cudaprims_op combine, enum cp_kind kind)
+/* Hides a loop's index from the compiler, which then does not vectorise the loop. The branches on its length that this
+ * would add are mispredicted, and cost a short segment more than vectors save. */
+CP_SPECIALISED size_t opaque(size_t index)
+{
+    __asm__("" : "+r"(index));
+    return index;
+}
+
+/* The result of the items from `first` up to `end`. */
+CP_SPECIALISED cp_wide fold_segment(const struct wide_pass *pass, size_t first, size_t end, cudaprims_op combine,
+                                    enum cp_kind kind)
+{
+    cp_wide value = pass->start;
+    size_t best = first;
+    for (size_t i = first; i < end; i = opaque(i + 1)) {
+        const cp_wide before = value, item = wide_item(pass->items, i);
+        if (combine == CUDAPRIMS_SUM || combine == CUDAPRIMS_PRODUCT) {
+            value = cp_wide_combine(combine, kind, value, item);
+        } else {
+            /* Even odds keep the compiler from a branch, which short segments would often mispredict. */
+            const bool displaces =
+                __builtin_expect_with_probability(cp_wide_displaces(combine, kind, value, item), 1, 0.5);
+            best = displaces ? i : best;
+            value.u64 = displaces ? item.u64 : value.u64;
+        }
+        if (pass->task == CP_SCAN)
+            pass->prefixes[i] = pass->exclusive ? before : value;
+    }
+    return pass->task == CP_ARGREDUCE ? (cp_wide){.u64 = pass->bounds[0] + best} : value;
+}
+
+/* As cp_wide_combine(). Short segments would often mispredict its branches, so an extreme takes the form that compiles
+ * to one instruction, and branches only on a NaN. */
+CP_SPECIALISED double combine_doubles(cudaprims_op combine, double value, double item)
+{
+    if (combine == CUDAPRIMS_SUM || combine == CUDAPRIMS_PRODUCT)
+        return combine == CUDAPRIMS_SUM ? value + item : value * item;
+    if (__builtin_expect(isunordered(value, item), 0))
+        return isnan(value) ? value : item;
+    if (combine == CUDAPRIMS_MIN)
+        return item < value ? item : value;
+    return item > value ? item : value;
+}
+
+/* What shows that a part of a float sum or product left the range of a double. An overflow stays in the result, but a
+ * product can come back from the subnormals. */
+struct range_watch {
+    double sum_of_results, least_product;
+};
+
+/* As fold_segment(), in plain doubles: the compiler would keep a cp_wide in an integer register, and move it at every
+ * step. */
+CP_SPECIALISED double fold_doubles(const struct wide_pass *pass, size_t first, size_t end, cudaprims_op combine,
+                                   struct range_watch *watch)
+{
+    const double *items = pass->items;
+    double value = pass->start.f64, before = pass->empty.f64, least = 1;
+    for (size_t i = first; i < end; i = opaque(i + 1)) {
+        value = combine_doubles(combine, value, items[i]);
+        if (pass->task == CP_SCAN)
+            pass->prefixes[i].f64 = pass->exclusive ? before : value;
+        before = value;
+        least = least < fabs(value) ? least : fabs(value);
+    }
+    if (combine == CUDAPRIMS_SUM || combine == CUDAPRIMS_PRODUCT)
+        watch->sum_of_results += value;
+    if (combine == CUDAPRIMS_PRODUCT)
+        watch->least_product = watch->least_product < least ? watch->least_product : least;
+    return before;
+}
+
+/* `task` and `exclusive` are the pass's, as constants. This and its callers return whether the range is in doubt. */
+CP_SPECIALISED bool fold_segments(struct wide_pass pass, enum cp_task task, bool exclusive, cudaprims_op combine,
+                                  enum cp_kind kind)
 {
     const uint64_t origin = pass.bounds[0];
-    size_t i = 0;
-    for (size_t segment = 0; segment < pass.count; segment++) {
+    struct range_watch watch = {0, 1};
+    pass.task = task;
+    pass.exclusive = exclusive;
+    for (size_t segment = 0, first = 0; segment < pass.count; segment++) {
         const size_t end = pass.bounds[segment + 1] - origin;
-        /* Only in a float sum do `start` and `empty` differ. */
-        const cp_wide empty = cp_op_adds_floats(combine, kind) ? pass.empty : pass.start;
-        cp_wide value = i < end ? pass.start : empty;
-        if (pass.task == CP_SCAN) {
-            for (cp_wide before = empty; i < end; i++, before = value) {
-                value = cp_wide_combine(combine, kind, value, wide_item(pass.items, i));
-                pass.prefixes[i] = pass.exclusive ? before : value;
-            }
-        } else if (pass.task == CP_ARGREDUCE && (combine == CUDAPRIMS_MIN || combine == CUDAPRIMS_MAX)) {
-            size_t best = i;
-            for (; i < end; i++) {
-                const bool displaces = cp_wide_displaces(combine, kind, value, wide_item(pass.items, i));
-                best = displaces ? i : best;
-                value = displaces ? wide_item(pass.items, i) : value;
-            }
-            value.u64 = origin + best;
-        } else {
-            for (; i < end; i++)
-                value = cp_wide_combine(combine, kind, value, wide_item(pass.items, i));
-        }
-        pass.results[segment] = value;
+        if (kind == CP_FLOAT && task != CP_ARGREDUCE)
+            pass.results[segment].f64 = fold_doubles(&pass, first, end, combine, &watch);
+        else
+            pass.results[segment] = fold_segment(&pass, first, end, combine, kind);
+        first = end;
     }
+    return !isfinite(watch.sum_of_results) || watch.least_product < DBL_MIN;
 }
 
-CP_SPECIALISED void fold_wide_kind(const struct wide_pass *pass, cudaprims_op combine, enum cp_kind kind)
+CP_SPECIALISED bool fold_wide(const struct wide_pass pass, cudaprims_op combine, enum cp_kind kind)
+{
+    if (pass.task == CP_SCAN && pass.exclusive)
+        return fold_segments(pass, CP_SCAN, true, combine, kind);
+    if (pass.task == CP_SCAN)
+        return fold_segments(pass, CP_SCAN, false, combine, kind);
+    if (pass.task == CP_ARGREDUCE && (combine == CUDAPRIMS_MIN || combine == CUDAPRIMS_MAX))
+        return fold_segments(pass, CP_ARGREDUCE, false, combine, kind);
+    return fold_segments(pass, CP_REDUCE, false, combine, kind);
+}
+
+CP_SPECIALISED bool fold_wide_kind(const struct wide_pass *pass, cudaprims_op combine, enum cp_kind kind)
 {
     if (kind == CP_FLOAT)
-        fold_wide(*pass, combine, CP_FLOAT);
-    else if (kind == CP_SIGNED && (combine == CUDAPRIMS_MIN || combine == CUDAPRIMS_MAX))
-        fold_wide(*pass, combine, CP_SIGNED);
-    else
-        fold_wide(*pass, combine, CP_UNSIGNED);
+        return fold_wide(*pass, combine, CP_FLOAT);
+    if (kind == CP_SIGNED && (combine == CUDAPRIMS_MIN || combine == CUDAPRIMS_MAX))
+        return fold_wide(*pass, combine, CP_SIGNED);
+    return fold_wide(*pass, combine, CP_UNSIGNED);
 }
 
-static void run_wide(const struct cp_fold *fold, enum cp_task task, const uint64_t *bounds, size_t count, cp_wide start,
-                     cp_wide empty, cp_wide *results)
+CP_SPECIALISED bool fold_wide_op(const struct wide_pass *pass, cudaprims_op combine, enum cp_kind kind)
+{
+    if (combine == CUDAPRIMS_SUM)
+        return fold_wide_kind(pass, CUDAPRIMS_SUM, kind);
+    if (combine == CUDAPRIMS_PRODUCT)
+        return fold_wide_kind(pass, CUDAPRIMS_PRODUCT, kind);
+    if (combine == CUDAPRIMS_MIN)
+        return fold_wide_kind(pass, CUDAPRIMS_MIN, kind);
+    return fold_wide_kind(pass, CUDAPRIMS_MAX, kind);
+}
+
+/* Returns false, and leaves the items as they were, if the floats need the slow path. */
+CP_SPECIALISED bool run_wide(const struct cp_fold *fold, enum cp_task task, const uint64_t *bounds, size_t count,
+                             cp_wide start, cp_wide empty, cp_wide *results)
 {
     union stage stage;
     const size_t items = bounds[count] - bounds[0];
+    /* Wide prefixes go straight to the output, unless they would overwrite items that the slow path may need. */
+    const bool stores_directly = task == CP_SCAN && items && fold->out_size == 8 && fold->job->out != fold->job->in;
     const struct wide_pass pass = {.task = task,
                                    .items =
                                        items ? load_items(fold, &stage, fold->wide_type, bounds[0], items) : &stage,
-                                   .prefixes = stage.wide,
+                                   .prefixes = stores_directly ? (cp_wide *)fold->job->out + bounds[0] : stage.wide,
                                    .exclusive = fold->job->flags & CUDAPRIMS_EXCLUSIVE,
                                    .bounds = bounds,
                                    .count = count,
                                    .start = start,
                                    .empty = empty,
                                    .results = results};
-    const cudaprims_op combine = cp_op_combine(fold->op);
-    if (combine == CUDAPRIMS_SUM)
-        fold_wide_kind(&pass, CUDAPRIMS_SUM, fold->out_kind);
-    else if (combine == CUDAPRIMS_PRODUCT)
-        fold_wide_kind(&pass, CUDAPRIMS_PRODUCT, fold->out_kind);
-    else if (combine == CUDAPRIMS_MIN)
-        fold_wide_kind(&pass, CUDAPRIMS_MIN, fold->out_kind);
-    else
-        fold_wide_kind(&pass, CUDAPRIMS_MAX, fold->out_kind);
-    if (task == CP_SCAN && items)
+    const bool has_doubts = fold_wide_op(&pass, cp_op_combine(fold->op), fold->out_kind);
+    const bool may_lose_squares = fold->in_size == 8 && cp_squares_may_vanish(fold, start.f64);
+    if ((has_doubts || may_lose_squares) && items && !cp_short_runs_are_safe(fold, bounds[0], items, start))
+        return false;
+    if (task == CP_SCAN && items && !stores_directly)
         cp_run_store(fold, fold->job->out, bounds[0], stage.wide, items);
+    return true;
 }
 
 void cp_run_short(const struct cp_fold *fold, const uint64_t *bounds, size_t count, cp_wide *results)
 {
     const enum cp_task task = fold->job->task;
-    if (bounds[0] == bounds[count] || cp_short_runs_are_safe(fold, bounds[0], bounds[count] - bounds[0], fold->start)) {
-        run_wide(fold, task, bounds, count, fold->start.value, fold->empty, results);
+    if (run_wide(fold, task, bounds, count, fold->start.value, fold->empty, results))
         return;
-    }
     for (size_t i = 0; i < count; i++) {
         const uint64_t length = bounds[i + 1] - bounds[i];
         const struct cp_scaled total =
-            cp_run_scaled(fold, bounds[i], length, fold->neutral, fold->start, task == CP_SCAN, fold->empty);
+            cp_run_scaled(fold, bounds[i], length, fold->start, task == CP_SCAN, fold->empty);
         results[i] = length ? cp_scaled_round(total) : fold->empty;
     }
 }
 
 /* The last items of a run, which are too few for the vector kernels. */
-static struct cp_scaled run_few(const struct cp_fold *fold, enum cp_task task, uint64_t begin, size_t count,
-                                struct cp_scaled carry)
+CP_SPECIALISED struct cp_scaled run_few(const struct cp_fold *fold, enum cp_task task, uint64_t begin, size_t count,
+                                        struct cp_scaled carry)
 {
     if (!count)
         return carry;
-    if (!cp_short_runs_are_safe(fold, begin, count, carry))
-        return cp_run_scaled(fold, begin, count, fold->neutral, carry, task == CP_SCAN, cp_scaled_round(carry));
     const uint64_t bounds[2] = {begin, begin + count};
-    run_wide(fold, task, bounds, 1, carry.value, carry.value, &carry.value);
-    return carry; // NOLINT(clang-analyzer-core.StackAddressEscape): a value copied from the stage, not its address
+    cp_wide result;
+    if (!carry.exponent && run_wide(fold, task, bounds, 1, carry.value, carry.value, &result))
+        return cp_scaled_of(result);
+    return cp_run_scaled(fold, begin, count, carry, task == CP_SCAN, cp_scaled_round(carry));
 }
 
 cp_wide cp_range_extreme(struct cp_range range, cudaprims_op op, enum cp_kind kind)
@@ -206,7 +286,7 @@ cp_wide cp_range_extreme(struct cp_range range, cudaprims_op op, enum cp_kind ki
 
 static struct cp_scaled reduce_scaled(const struct cp_fold *fold, uint64_t begin, uint64_t count)
 {
-    return cp_run_scaled(fold, begin, count, fold->neutral, fold->neutral, false, fold->empty);
+    return cp_run_scaled(fold, begin, count, fold->neutral, false, fold->empty);
 }
 
 /* Integers are widened first, as their product wraps in out_type. Not inlined, so that the stage leaves the stack. */
@@ -222,22 +302,26 @@ __attribute__((noinline)) static cp_wide multiply_widened(const struct cp_fold *
     return product;
 }
 
-static struct cp_scaled reduce_vectors(const struct cp_fold *fold, uint64_t begin, uint64_t count)
+CP_SPECIALISED struct cp_scaled reduce_vectors(const struct cp_fold *fold, uint64_t begin, uint64_t count)
 {
     const struct cp_host_kernels *kernels = fold->kernels;
     const cudaprims_type type = fold->job->in_type;
     const void *in = cp_fold_input(fold, begin);
     if (cp_op_combine(fold->op) == CUDAPRIMS_SUM) {
         const cp_wide sum = kernels->sum(in, type, cp_op_map(fold->op), fold->out_size, count);
-        const bool is_right =
-            !fold->safe.beyond || cp_sum_is_sound(fold, sum.f64) || cp_run_is_safe(fold, begin, count);
+        /* An overflow leaves an infinity or a NaN, so the sum itself mostly spares a look at its items. */
+        const bool is_right = !fold->safe.beyond || (isfinite(sum.f64) && !cp_squares_may_vanish(fold, sum.f64)) ||
+                              cp_run_is_safe(fold, begin, count);
         return is_right ? cp_scaled_of(sum) : reduce_scaled(fold, begin, count);
     }
     if (fold->op != CUDAPRIMS_PRODUCT)
         return cp_scaled_of(cp_range_extreme(kernels->range(in, type, count), fold->op, fold->in_kind));
     if (fold->in_kind != CP_FLOAT && fold->in_size != fold->out_size)
         return cp_scaled_of(multiply_widened(fold, begin, count));
-    return cp_run_is_safe(fold, begin, count) ? kernels->product(in, type, count) : reduce_scaled(fold, begin, count);
+    const struct cp_scaled product = kernels->product(in, type, count);
+    /* A NaN is the true product, or the kernel's answer to items that are not safe. */
+    const bool is_right = type != CUDAPRIMS_F64 || !isnan(product.value.f64) || cp_run_is_safe(fold, begin, count);
+    return is_right ? product : reduce_scaled(fold, begin, count);
 }
 
 struct cp_scaled cp_run_reduce(const struct cp_fold *fold, uint64_t begin, uint64_t count, struct cp_scaled carry)
@@ -248,28 +332,9 @@ struct cp_scaled cp_run_reduce(const struct cp_fold *fold, uint64_t begin, uint6
     return run_few(fold, CP_REDUCE, begin + body, count - body, carry);
 }
 
-struct cp_run cp_run_of(const struct cp_fold *fold, uint64_t begin, uint64_t count)
-{
-    return (struct cp_run){begin, count, !count || cp_run_is_safe(fold, begin, count & -cp_granule(fold->in_size))};
-}
-
-struct cp_scaled cp_run_aggregate(const struct cp_fold *fold, struct cp_run run)
-{
-    const void *in = cp_fold_input(fold, run.begin);
-    const cudaprims_type type = fold->job->in_type;
-    if (!run.is_safe)
-        return reduce_scaled(fold, run.begin, run.count);
-    if (cp_op_adds_floats(fold->op, fold->out_kind))
-        return cp_scaled_f64(fold->kernels->float_scan_total(in, type, cp_op_map(fold->op), fold->out_size, run.count),
-                             0);
-    if (fold->out_kind == CP_FLOAT && fold->op == CUDAPRIMS_PRODUCT)
-        return fold->kernels->product(in, type, run.count); /* known to be safe */
-    return reduce_vectors(fold, run.begin, run.count);
-}
-
-/* Not inlined, so that the stage leaves the stack before the last few items need one. */
-__attribute__((noinline)) static struct cp_scaled scan_vectors(const struct cp_fold *fold, uint64_t begin,
-                                                               uint64_t count, struct cp_scaled carry, uint64_t ahead)
+/* Advances `*carry`, and returns how many items it took: a float sum or product may stop early. */
+CP_SPECIALISED uint64_t scan_vectors(const struct cp_fold *fold, uint64_t begin, uint64_t count,
+                                     struct cp_scaled *carry, uint64_t ahead)
 {
     const struct cp_host_kernels *kernels = fold->kernels;
     const cudaprims_op combine = cp_op_combine(fold->op);
@@ -285,38 +350,56 @@ __attribute__((noinline)) static struct cp_scaled scan_vectors(const struct cp_f
                                 .combine = combine,
                                 .exclusive = fold->job->flags & CUDAPRIMS_EXCLUSIVE,
                                 .upcoming_size = fold->in_size};
-    double sum = -0.0; /* of the run's own floats, which `carry` joins last */
-    for (uint64_t at = begin; at < begin + count; at += pass.count) {
+    uint64_t at = begin;
+    for (size_t taken = 0; taken == pass.count && at < begin + count; at += taken) {
         union stage stage;
         char *out = (char *)fold->job->out + at * fold->out_size;
-        pass.count = is_staged ? cp_min(CP_STAGE_ITEMS, begin + count - at) : count;
+        taken = pass.count = is_staged ? cp_min(CP_STAGE_ITEMS, begin + count - at) : count;
         pass.in = is_direct ? cp_fold_input(fold, at) : load_items(fold, &stage, fold->lane_type, at, pass.count);
         pass.out = narrows ? (void *)&stage : out;
         pass.stream =
             fold->stream && !narrows && (uintptr_t)out % 16 == 0 && count * fold->out_size >= STREAM_LEAST_BYTES;
         pass.upcoming = (uintptr_t)cp_fold_input(fold, at) + ahead * fold->in_size;
         if (adds_floats)
-            sum = kernels->scan_float_sum(&pass, cp_scaled_round(carry).f64, sum);
+            taken = kernels->scan_float_sum(&pass, &carry->value.f64);
         else if (multiplies_floats)
-            carry = kernels->scan_float_product(&pass, carry);
+            taken = kernels->scan_float_product(&pass, carry);
         else
-            carry.value = kernels->scan(&pass, carry.value);
+            carry->value = kernels->scan(&pass, carry->value);
         if (narrows)
-            kernels->convert(out, fold->out_type, &stage, fold->lane_type, pass.count);
+            kernels->convert(out, fold->out_type, &stage, fold->lane_type, taken);
     }
 #ifdef __SSE2__
     if (pass.stream)
         _mm_sfence();
 #endif
-    return adds_floats ? cp_scaled_add(carry, cp_scaled_f64(sum, 0)) : carry;
+    return at - begin;
 }
 
-struct cp_scaled cp_run_scan(const struct cp_fold *fold, struct cp_run run, struct cp_scaled carry, uint64_t ahead)
+/* Whether the kernels can take a float sum on from `carry`, at the item at `position`. They leave the sign of a zero
+ * aside, which is right from the first term that is not -0. */
+static bool kernels_can_add(const struct cp_fold *fold, uint64_t position, struct cp_scaled carry)
 {
-    const uint64_t body = run.count & -cp_granule(fold->in_size);
-    carry = run.is_safe ? scan_vectors(fold, run.begin, body, carry, ahead)
-                        : cp_run_scaled(fold, run.begin, body, carry, fold->neutral, true, cp_scaled_round(carry));
-    return run_few(fold, CP_SCAN, run.begin + body, run.count - body, carry);
+    const uint64_t minus_zero = UINT64_C(1) << (8 * fold->in_size - 1);
+    return !carry.exponent &&
+           !(carry.value.u64 == CP_F64_SIGN && cp_bits_load(fold->job->in, fold->in_size, position) == minus_zero);
+}
+
+/* Wherever the kernels stop, the slow path takes a granule, and they try again after it. */
+struct cp_scaled cp_run_scan(const struct cp_fold *fold, uint64_t begin, uint64_t count, struct cp_scaled carry,
+                             uint64_t ahead)
+{
+    const uint64_t granule = cp_granule(fold->in_size), end = begin + (count & -granule);
+    const bool adds_floats = cp_op_adds_floats(fold->op, fold->out_kind);
+    const bool is_safe = !cp_squares_may_vanish(fold, cp_scaled_round(carry).f64) || begin == end ||
+                         cp_squares_are_safe(fold, begin, end - begin);
+    for (uint64_t at = begin; at < end; at += granule) {
+        if (is_safe && (!adds_floats || kernels_can_add(fold, at, carry)))
+            at += scan_vectors(fold, at, end - at, &carry, ahead);
+        if (at < end)
+            carry = cp_run_scaled(fold, at, cp_min(granule, end - at), carry, true, cp_scaled_round(carry));
+    }
+    return run_few(fold, CP_SCAN, end, begin + count - end, carry);
 }
 
 uint64_t cp_run_find(const struct cp_fold *fold, uint64_t begin, uint64_t count, cp_wide best)

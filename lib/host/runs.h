@@ -42,20 +42,9 @@ cp_wide cp_range_extreme(struct cp_range range, cudaprims_op op, enum cp_kind ki
 /* Returns `carry` combined with the items. */
 struct cp_scaled cp_run_reduce(const struct cp_fold *fold, uint64_t begin, uint64_t count, struct cp_scaled carry);
 
-/* Items of one segment that are to be scanned. */
-struct cp_run {
-    uint64_t begin, count;
-    bool is_safe; /* see float_range.h */
-};
-
-struct cp_run cp_run_of(const struct cp_fold *fold, uint64_t begin, uint64_t count);
-
-/* What the scan of a whole tile will combine with its carry. Of a float sum, that is right to the last bit, so that the
- * next tile starts exactly where this one ends. */
-struct cp_scaled cp_run_aggregate(const struct cp_fold *fold, struct cp_run run);
-
 /* Returns `carry` combined with the items. `ahead` is how many items further on the thread reads next. */
-struct cp_scaled cp_run_scan(const struct cp_fold *fold, struct cp_run run, struct cp_scaled carry, uint64_t ahead);
+struct cp_scaled cp_run_scan(const struct cp_fold *fold, uint64_t begin, uint64_t count, struct cp_scaled carry,
+                             uint64_t ahead);
 
 /* The position of the first item that is as good as `best`, which is the best. */
 uint64_t cp_run_find(const struct cp_fold *fold, uint64_t begin, uint64_t count, cp_wide best);

@@ -25,7 +25,7 @@ static inline bool cp_adds_as_singles(size_t in_size, size_t out_size)
     return in_size == 2 && out_size < 8;
 }
 
-/* The kernels that scan or reduce take a multiple of this many items. */
+/* The kernels that scan or reduce take a multiple of this many items; a float product's, any multiple of 16. */
 static inline size_t cp_granule(size_t item_size)
 {
     return item_size < 4 ? CP_LINE_BYTES / item_size : 16;
@@ -63,17 +63,16 @@ struct cp_scan_pass {
     X(struct cp_range, range, (const void *in, cudaprims_type type, size_t count))                                     \
     /* Is right in a result of `out_size` bytes. */                                                                    \
     X(cp_wide, sum, (const void *in, cudaprims_type type, enum cp_map map, size_t out_size, size_t count))             \
-    /* Integers wrap in their own width. */                                                                            \
+    /* Integers wrap in their own width. Gives NaN if an F64 is beyond CP_FACTOR_EXPONENT. */                          \
     X(struct cp_scaled, product, (const void *in, cudaprims_type type, size_t count))                                  \
     /* Whether all floats lie within the limits, but for zeros, infinities and NaNs. Takes any count. */               \
     X(bool, within, (const void *in, cudaprims_type type, size_t count, struct cp_exponents limits))                   \
-    /* Scans return the next carry. This one is for all but sums and products of floats. */                            \
+    /* Returns the next carry. It is for all but sums and products of floats. */                                       \
     X(cp_wide, scan, (const struct cp_scan_pass *pass, cp_wide carry))                                                 \
-    X(struct cp_scaled, scan_float_product, (const struct cp_scan_pass *pass, struct cp_scaled carry))                 \
-    /* Each result is base + (carry + items). */                                                                       \
-    X(double, scan_float_sum, (const struct cp_scan_pass *pass, double base, double carry))                            \
-    /* The carry that scan_float_sum would reach from -0, bit for bit. */                                              \
-    X(double, float_scan_total, (const void *in, cudaprims_type type, enum cp_map map, size_t out_size, size_t count)) \
+    /* These two advance *carry, and return how many items they took: they stop where a part might leave the range. */ \
+    X(size_t, scan_float_product, (const struct cp_scan_pass *pass, struct cp_scaled *carry))                          \
+    /* A sum of -0 and -0 may come out as +0. */                                                                       \
+    X(size_t, scan_float_sum, (const struct cp_scan_pass *pass, double *carry))                                        \
     /* Ordinals are 64 bits wide for 8-byte keys, else 32. */                                                          \
     X(void, ordinals,                                                                                                  \
       (void *ordinals, const void *keys, size_t key_size, const struct cudaprims_key_order *order, size_t count))      \

@@ -45,8 +45,7 @@ typedef VECTOR_OF(int32_t, 32) octet_bits;
 /* The vector of `type` at any address. */
 #define UNALIGNED(type, address) (((struct __attribute__((packed, may_alias)) { type value; } *)(address))->value)
 
-/* SHUFFLE takes lanes of `a` and `b` by constant numbers. `numbers` is the type of as many integers of a lane's size.
- */
+/* SHUFFLE takes lanes of `a` and `b` by constant numbers. `numbers` is a vector type of as many integers. */
 #ifdef __clang__
 #define PERMUTE(lanes, sources) __builtin_shufflevector(lanes, sources)
 #define SHUFFLE(numbers, a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
@@ -147,8 +146,11 @@ CP_SPECIALISED octet load_halves(const char *address, cudaprims_type type)
 {
 #ifdef CP_HOST_AVX2
     const __m128i halves = UNALIGNED(__m128i, address);
-    return type == CUDAPRIMS_F16 ? _mm256_cvtph_ps(halves)
-                                 : (__m256)_mm256_slli_epi32(_mm256_cvtepu16_epi32(halves), 16);
+    if (type == CUDAPRIMS_F16)
+        return _mm256_cvtph_ps(halves);
+    /* The broadcast is part of the load, so one byte shuffle does the work of a widening and a shift. */
+    const vi32 to_upper_halves = (LANE_NUMBERS(32) * 0x0202 + 0x0100) << 16 | 0xffff;
+    return (octet)_mm256_shuffle_epi8(_mm256_broadcastsi128_si256(halves), (__m256i)to_upper_halves);
 #else
     octet items = {0};
     for (unsigned i = 0; i < 8; i++) {
@@ -201,6 +203,55 @@ CP_SPECIALISED quad map_quad(enum cp_map map, quad items)
 CP_SPECIALISED octet map_octet(enum cp_map map, octet items)
 {
     return map == CP_MAP_NONE ? items : map == CP_MAP_ABS ? (octet)((octet_bits)items & INT32_MAX) : items * items;
+}
+
+CP_SPECIALISED vector float_magnitudes(cudaprims_type type, vector items)
+{
+    const unsigned size = cp_type_of(type).size;
+    return items & splat(size, lane_mask(size) >> 1);
+}
+
+/* The bits of 2^exponent in each lane. */
+CP_SPECIALISED vector splat_power_of_two(cudaprims_type type, int exponent)
+{
+    const unsigned fraction_bits = cp_float_fraction_bits(type);
+    const int bias = (int)(cp_type_of(type).infinity >> fraction_bits) / 2;
+    return splat(cp_type_of(type).size, (uint64_t)(exponent + bias) << fraction_bits);
+}
+
+/* The "peak" of some floats, which starts at 0, is their greatest finite magnitude. Magnitudes are compared as signed
+ * integers, and doubles by their upper halves alone. One more in the exponent makes infinities and NaNs negative. */
+CP_SPECIALISED vector raise_peak(cudaprims_type type, vector peak, vector items)
+{
+    const unsigned size = cp_type_of(type).size;
+    const vector one = splat(size, UINT64_C(1) << cp_float_fraction_bits(type));
+    return combine_lanes(CUDAPRIMS_MAX, size < 4 ? size : 4, true, peak,
+                         LANEWISE(size, u, float_magnitudes(type, items), +, one));
+}
+
+CP_SPECIALISED bool peak_is_below(cudaprims_type type, vector peak, int exponent)
+{
+    return !any_bit(LANEWISE(cp_type_of(type).size, i, peak, >=, splat_power_of_two(type, exponent + 1)));
+}
+
+/* A quick test of 16 floats, whose result has no bit set if every exponent is above -limit and at most `limit`, a power
+ * of two. Zeros, infinities and NaNs fail it. */
+CP_SPECIALISED vector exponents_beyond(const void *floats, cudaprims_type type, int limit)
+{
+    const unsigned size = cp_type_of(type).size;
+    vector offsets = {0};
+#pragma GCC unroll 8
+    for (unsigned at = 0; at < 16 * size; at += VECTOR_BYTES)
+        offsets |= LANEWISE(size, u, load((const char *)floats + at), -, splat_power_of_two(type, 1 - limit));
+    return offsets & splat(size, cp_type_of(type).infinity & -((uint64_t)limit << 1 << cp_float_fraction_bits(type)));
+}
+
+/* Factors that pass the quick test with this limit are safe. Only others need the full one. */
+enum { ORDINARY_EXPONENT = 32 };
+
+CP_SPECIALISED bool factors_are_safe(const char *in, cudaprims_type type, size_t count)
+{
+    return CP_VECTOR(within)(in, type, count, (struct cp_exponents){-CP_FACTOR_EXPONENT, CP_FACTOR_EXPONENT});
 }
 
 CP_SPECIALISED quad combine_quads(cudaprims_op combine, quad a, quad b)

@@ -1,5 +1,6 @@
 /* Reductions of one run of items. */
 #include "host/vector/lanes.h"
+#include <math.h>
 
 enum { SUM_BLOCK_BYTES = 128 * VECTOR_BYTES }; /* as many pairs of bytes as a 16-bit lane can add up */
 
@@ -173,27 +174,46 @@ CP_SPECIALISED quad split_quad(quad lanes, quad_bits *exponents)
 {
     typedef VECTOR_OF(uint64_t, 32) words;
     const words biased = (words)lanes << 1 >> 53;
-    const words is_special = ((biased - 1) | (2046 - biased)) >> 63;
-    const words exponent = (biased - 1023) & (is_special - 1);
+    const words is_normal = (words)((quad_bits)((biased + 1) & 2047) > 1);
+    const words exponent = (biased - 1023) & is_normal;
     *exponents += (quad_bits)exponent;
     return (quad)((words)lanes - (exponent << 52));
 }
 
-/* Moves the chains' exponents aside before they can leave the range of a double. */
-CP_SPECIALISED struct cp_scaled multiply_floats(const char *in, cudaprims_type type, unsigned size, size_t count)
+CP_SPECIALISED void split_chains(quad chains[4], quad_bits *exponents)
 {
+#pragma GCC unroll 4
+    for (unsigned i = 0; i < 4; i++)
+        chains[i] = split_quad(chains[i], exponents);
+}
+
+/* Moves the chains' exponents aside before they can leave the range of a double. */
+CP_SPECIALISED struct cp_scaled multiply_floats(const char *items, cudaprims_type type, unsigned size, size_t count)
+{
+    /* A chain within CHAIN_EXPONENT stays normal through factors whose exponents add up to ROOM. Those of F32 and BF16
+     * go down to -149. An F16 is always safe, and an F64 is tested. */
+    enum { CHAIN_EXPONENT = 128, ROOM = 1022 - CHAIN_EXPONENT };
+    const unsigned steps = ROOM / (type == CUDAPRIMS_F32 || type == CUDAPRIMS_BF16 ? 149 : CP_FACTOR_EXPONENT);
     const quad start = {1, 1, 1, 1};
     quad chains[4] = {start, start, start, start};
     quad_bits exponents = {0};
-    for (const char *end = in + count * size; in < end;) {
-        for (unsigned step = 0; step < CP_SAFE_FACTORS && in < end; step++, in += 16 * size)
+    vector unusual = {0};
+    for (const char *in = items, *end = in + count * size; in < end;) {
+        for (unsigned step = 0; step < steps && in < end; step++, in += 16 * size) {
             extend_chains(chains, in, type, CUDAPRIMS_PRODUCT, CP_MAP_NONE);
-#pragma GCC unroll 4
-        for (unsigned i = 0; i < 4; i++)
-            chains[i] = split_quad(chains[i], &exponents);
+            if (type == CUDAPRIMS_F64)
+                unusual |= exponents_beyond(in, type, ORDINARY_EXPONENT);
+        }
+        if (__builtin_expect(any_bit(exponents_beyond(chains, CUDAPRIMS_F64, CHAIN_EXPONENT)), 0))
+            split_chains(chains, &exponents);
     }
-    return cp_scaled_normalise(cp_scaled_f64(join_chains(chains, CUDAPRIMS_PRODUCT),
-                                             exponents[0] + exponents[1] + exponents[2] + exponents[3]));
+    if (any_bit(unusual) && !factors_are_safe(items, type, count))
+        return cp_scaled_f64(NAN, 0);
+    if (any_bit(exponents_beyond(chains, CUDAPRIMS_F64, ORDINARY_EXPONENT)))
+        split_chains(chains, &exponents);
+    const struct cp_scaled product = cp_scaled_f64(join_chains(chains, CUDAPRIMS_PRODUCT),
+                                                   exponents[0] + exponents[1] + exponents[2] + exponents[3]);
+    return product.exponent ? cp_scaled_normalise(product) : product;
 }
 
 /* Adds 16-bit floats in fours as F32, and those sums as F64. */
@@ -252,34 +272,33 @@ struct cp_scaled CP_VECTOR(product)(const void *in, cudaprims_type type, size_t 
     __builtin_unreachable();
 }
 
-/* Magnitudes are compared as integers, and doubles by their upper halves alone. One more in the exponent makes
- * infinities and NaNs negative, and one less in the fraction makes zeros the largest, so neither counts. */
-CP_SPECIALISED void widen_limits(vector *low, vector *high, vector items, cudaprims_type type)
+/* As raise_peak(), for the least magnitude. One less in the fraction makes zeros the largest, so they do not count. */
+CP_SPECIALISED vector lower_trough(cudaprims_type type, vector trough, vector items)
 {
-    const unsigned size = cp_type_of(type).size, compared = size < 4 ? size : 4;
-    const vector magnitudes = items & splat(size, lane_mask(size) >> 1);
-    const vector raised = LANEWISE(size, u, magnitudes, +, splat(size, UINT64_C(1) << cp_float_fraction_bits(type)));
-    *high = combine_lanes(CUDAPRIMS_MAX, compared, true, *high, raised);
-    *low = combine_lanes(CUDAPRIMS_MIN, compared, false, *low, LANEWISE(size, u, magnitudes, -, splat(size, 1)));
+    const unsigned size = cp_type_of(type).size;
+    return combine_lanes(CUDAPRIMS_MIN, size < 4 ? size : 4, false, trough,
+                         LANEWISE(size, u, float_magnitudes(type, items), -, splat(size, 1)));
 }
 
 CP_SPECIALISED bool exponents_within(const char *in, cudaprims_type type, size_t count, bool has_least,
                                      struct cp_exponents limits)
 {
-    const unsigned size = cp_type_of(type).size, fraction_bits = cp_float_fraction_bits(type);
-    const int bias = (int)(cp_type_of(type).infinity >> fraction_bits) / 2;
-    vector low = ~(vector){0}, high = {0};
+    const unsigned size = cp_type_of(type).size;
+    vector trough = ~(vector){0}, peak = {0};
     size_t bytes = count * size;
     for (; bytes >= CP_LINE_BYTES; in += CP_LINE_BYTES, bytes -= CP_LINE_BYTES) {
         read_ahead(in);
-        EACH_VECTOR_OF_LINE (v)
-            widen_limits(&low, &high, load(in + v * VECTOR_BYTES), type);
+        EACH_VECTOR_OF_LINE (v) {
+            peak = raise_peak(type, peak, load(in + v * VECTOR_BYTES));
+            trough = lower_trough(type, trough, load(in + v * VECTOR_BYTES));
+        }
     }
-    for (; bytes; in += size, bytes -= size)
-        widen_limits(&low, &high, splat(size, cp_bits_load(in, size, 0)), type);
-    const vector ceiling = splat(size, (uint64_t)(limits.beyond + bias + 1) << fraction_bits);
-    const vector floor = splat(size, has_least ? (uint64_t)(limits.least + bias) << fraction_bits : 0);
-    return !any_bit(LANEWISE(size, u, high, >=, ceiling)) && !(has_least && any_bit(LANEWISE(size, u, low, <, floor)));
+    for (; bytes; in += size, bytes -= size) {
+        peak = raise_peak(type, peak, splat(size, cp_bits_load(in, size, 0)));
+        trough = lower_trough(type, trough, splat(size, cp_bits_load(in, size, 0)));
+    }
+    return peak_is_below(type, peak, limits.beyond) &&
+           !(has_least && any_bit(LANEWISE(size, u, trough, <, splat_power_of_two(type, limits.least))));
 }
 
 bool CP_VECTOR(within)(const void *in, cudaprims_type type, size_t count, struct cp_exponents limits)

@@ -1,10 +1,11 @@
 /* Running sums and products of one run of floats, a block of 16 or 32 items at a time.
  *
- * A sum is base + (carry + prefix). `prefix` is the scan within the block, in Sklansky's order: the upper half of each
- * group of 2, 4, 8... items adds the last sum of the lower half. `carry` is the last carry + prefix of the block
- * before, and `base` is the last result before the run. So every level starts from exactly the value at which its left
- * neighbour ended, and as rounding is monotone, no result steps against the sign of its item. */
+ * A sum is carry + prefix. `prefix` is the scan of a few neighbours, in Sklansky's order: the upper half of
+ * each group of 2, 4, 8... items adds the last sum of the lower half. `carry` is the last result before those. So every
+ * level starts from exactly the value at which its left neighbour ended, and as rounding is monotone, no result steps
+ * against the sign of its item. */
 #include "host/vector/scan.h"
+#include <math.h>
 
 #define EACH_QUAD(i) _Pragma("GCC unroll 4") for (unsigned i = 0; i < 4; i++)
 
@@ -56,12 +57,12 @@ CP_SPECIALISED quad evens_of(quad a, quad b)
 #endif
 }
 
-CP_SPECIALISED quad odds_of(quad a, quad b)
+CP_SPECIALISED quad odds_of(quad a)
 {
 #ifdef CP_HOST_AVX2
-    return (quad)_mm256_unpackhi_epi64((__m256i)a, (__m256i)b);
+    return (quad)_mm256_shuffle_epi32((__m256i)a, 0xee);
 #else
-    return SHUFFLE(quad_bits, a, b, 1, 5, 3, 7);
+    return SHUFFLE(quad_bits, a, a, 1, 1, 3, 3);
 #endif
 }
 
@@ -76,29 +77,25 @@ CP_SPECIALISED void load_block(quad block[4], const char *in, cudaprims_type typ
     }
 }
 
-/* Scans a block of 16 in place. The quads go side by side, as one alone would wait for its own results. */
-CP_SPECIALISED void scan_block(quad block[4], cudaprims_op combine)
+/* Scans each quad in place. They go side by side, as one alone would wait for its own results. */
+CP_SPECIALISED void scan_quads(quad block[4], cudaprims_op combine)
 {
-    const quad neutral = splat_quad(combine == CUDAPRIMS_SUM ? -0.0 : 1.0);
+    const quad neutral = splat_quad(combine == CUDAPRIMS_PRODUCT);
     EACH_QUAD (q)
         block[q] = combine_quads(combine, evens_of(neutral, block[q]), block[q]);
     EACH_QUAD (q)
-        block[q] =
-            combine_quads(combine, SHUFFLE(quad_bits, neutral, odds_of(block[q], block[q]), 0, 1, 4, 5), block[q]);
-    block[1] = combine_quads(combine, last_of_quad(block[0]), block[1]);
-    block[3] = combine_quads(combine, last_of_quad(block[2]), block[3]);
-    block[2] = combine_quads(combine, last_of_quad(block[1]), block[2]);
-    block[3] = combine_quads(combine, last_of_quad(block[1]), block[3]);
+        block[q] = combine_quads(combine, SHUFFLE(quad_bits, neutral, odds_of(block[q]), 0, 1, 4, 5), block[q]);
 }
 
-/* The last sum that scan_block() would give: a pairwise sum, from neighbours up. */
-CP_SPECIALISED double block_total(const quad block[4])
+/* Combines each scanned quad with the last result before it, and returns the last result of all. */
+CP_SPECIALISED quad chain_quads(quad block[4], cudaprims_op combine, quad carry)
 {
-    const quad front = evens_of(block[0], block[1]) + odds_of(block[0], block[1]);
-    const quad back = evens_of(block[2], block[3]) + odds_of(block[2], block[3]);
-    const quad fours = SHUFFLE(quad_bits, front, back, 0, 1, 6, 7) + SHUFFLE(quad_bits, front, back, 2, 3, 4, 5);
-    const quad eights = fours + odds_of(fours, fours);
-    return eights[0] + eights[2];
+    EACH_QUAD (q) {
+        const quad total = last_of_quad(block[q]);
+        block[q] = combine_quads(combine, carry, block[q]);
+        carry = combine_quads(combine, carry, total);
+    }
+    return carry;
 }
 
 /* Stores 16 inclusive results, or moves them one place on first. Lane 0 of `*before` has the result before them. */
@@ -114,7 +111,44 @@ CP_SPECIALISED void put_block(const struct cp_scan_pass *pass, size_t first, uns
     put_quads((char *)pass->out + first * size, block, size, pass->stream);
 }
 
-/* A 16-bit float has so few bits that a block of 32 is added as F32, eight to a vector. */
+/* Whether the sums of a block after `carry` may be wrong because a part of one overflowed. Every part is in the third
+ * or fourth sum of a quad. */
+CP_SPECIALISED bool is_in_doubt(const quad sums[4], double carry)
+{
+    const quad all = (sums[0] + sums[1]) + (sums[2] + sums[3]);
+    const double probe = all[2] + all[3];
+    if (__builtin_expect(isfinite(probe), 1) || isnan(carry))
+        return false;
+    /* An infinite sum that stays so is right. */
+    return isfinite(carry) || isnan(probe);
+}
+
+CP_SPECIALISED size_t sum_as_doubles(const struct cp_scan_pass pass, cudaprims_type in_type, unsigned size, double *sum)
+{
+    quad carry = splat_quad(*sum), before = carry;
+    size_t i = 0;
+    for (; i < pass.count; i += 16) {
+        const char *in = (const char *)pass.in + i * cp_type_of(in_type).size;
+        quad block[4];
+        fetch_upcoming(&pass, i);
+        if (in_type == CUDAPRIMS_F64)
+            fetch_upcoming(&pass, i + 8);
+        load_block(block, in, in_type, pass.map);
+        scan_quads(block, CUDAPRIMS_SUM);
+        const quad last = chain_quads(block, CUDAPRIMS_SUM, carry);
+        if (in_type == CUDAPRIMS_F64 && is_in_doubt(block, carry[0]))
+            break;
+        carry = last;
+        put_block(&pass, i, size, block, &before);
+    }
+    *sum = carry[0];
+    return i;
+}
+
+CP_SPECIALISED octet splat_octet(float value)
+{
+    return (octet){value, value, value, value, value, value, value, value};
+}
 
 CP_SPECIALISED octet last_of_octet(octet a)
 {
@@ -124,23 +158,21 @@ CP_SPECIALISED octet last_of_octet(octet a)
 CP_SPECIALISED octet scan_octet(octet items)
 {
 #ifdef CP_HOST_AVX2
-    /* These shuffles fill with +0, so the lanes that take no part get their sign bit from an OR. */
     const long long second = 0x0706050407060504; /* the bytes of lane 1, twice */
-    const int32_t sign = INT32_MIN;
-    items += (octet)((octet_bits)((vector)items << 32) | (octet_bits){sign, 0, sign, 0, sign, 0, sign, 0});
-    items += (octet)((octet_bits)_mm256_shuffle_epi8((__m256i)items, _mm256_setr_epi64x(-1, second, -1, second)) |
-                     (octet_bits){sign, sign, 0, 0, sign, sign, 0, 0});
+    items += (octet)((vector)items << 32);
+    items += (octet)_mm256_shuffle_epi8((__m256i)items, _mm256_setr_epi64x(-1, second, -1, second));
     const __m256i ends = _mm256_shuffle_epi32((__m256i)items, 0xff);
-    return items + (octet)_mm256_permute2x128_si256(_mm256_set1_epi32(sign), ends, 0x20);
+    return items + (octet)_mm256_permute2x128_si256(ends, ends, 0x08);
 #else
-    const octet neutral = -(octet){0};
+    const octet neutral = {0};
     items += SHUFFLE(octet_bits, items, neutral, 8, 0, 8, 2, 8, 4, 8, 6);
     items += SHUFFLE(octet_bits, items, neutral, 8, 8, 1, 1, 8, 8, 5, 5);
     return items + SHUFFLE(octet_bits, items, neutral, 8, 8, 8, 8, 3, 3, 3, 3);
 #endif
 }
 
-CP_SPECIALISED void load_half_block(octet block[4], const char *in, cudaprims_type type, enum cp_map map)
+/* The running sums of 32 mapped 16-bit floats. */
+CP_SPECIALISED void scan_half_block(octet block[4], const char *in, cudaprims_type type, enum cp_map map)
 {
     EACH_QUAD (o)
         block[o] = load_halves(in + 16 * o, type);
@@ -148,10 +180,6 @@ CP_SPECIALISED void load_half_block(octet block[4], const char *in, cudaprims_ty
         EACH_QUAD (o)
             block[o] = map_octet(map, block[o]);
     }
-}
-
-CP_SPECIALISED void scan_half_block(octet block[4])
-{
     EACH_QUAD (o)
         block[o] = scan_octet(block[o]);
     block[1] += last_of_octet(block[0]);
@@ -160,78 +188,81 @@ CP_SPECIALISED void scan_half_block(octet block[4])
     block[3] += last_of_octet(block[1]);
 }
 
-/* The sums of neighbouring lanes: in each half of the result, two from that half of `a` and two from that of `b`. */
-CP_SPECIALISED octet add_neighbours(octet a, octet b)
+/* As put_block(), for 32 results. */
+CP_SPECIALISED void put_half_block(const struct cp_scan_pass *pass, size_t first, octet block[4], octet *before)
 {
-    return SHUFFLE(octet_bits, a, b, 0, 2, 8, 10, 4, 6, 12, 14) + SHUFFLE(octet_bits, a, b, 1, 3, 9, 11, 5, 7, 13, 15);
-}
-
-/* The last sum that scan_half_block() would give. */
-CP_SPECIALISED float half_block_total(const octet block[4])
-{
-    const octet fours = add_neighbours(add_neighbours(block[0], block[1]), add_neighbours(block[2], block[3]));
-    const quad_f32 eights = half_of_octet(fours, false) + half_of_octet(fours, true);
-    const quad_f32 sixteens = eights + SHUFFLE(quad_f32_bits, eights, eights, 1, 0, 3, 2);
-    return sixteens[0] + sixteens[2];
-}
-
-CP_SPECIALISED double scan_sum(const struct cp_scan_pass pass, cudaprims_type in_type, unsigned size, double base,
-                               double start)
-{
-    const unsigned in_size = cp_type_of(in_type).size;
-    const bool in_singles = cp_adds_as_singles(in_size, size);
-    quad carry = splat_quad(start), before = splat_quad(base + start);
-    for (size_t i = 0; i < pass.count; i += in_singles ? 32 : 16) {
-        const char *in = (const char *)pass.in + i * in_size;
-        quad sums[8];
-        fetch_upcoming(&pass, i);
-        if (in_size == 8)
-            fetch_upcoming(&pass, i + 8);
-        if (in_singles) {
-            octet block[4];
-            load_half_block(block, in, in_type, pass.map);
-            scan_half_block(block);
-            EACH_QUAD (o) {
-                sums[2 * o] = carry + widen_half_of(block[o], false);
-                sums[2 * o + 1] = carry + widen_half_of(block[o], true);
-            }
-        } else {
-            load_block(sums, in, in_type, pass.map);
-            scan_block(sums, CUDAPRIMS_SUM);
-            EACH_QUAD (q)
-                sums[q] += carry;
-        }
-        carry = last_of_quad(sums[in_singles ? 7 : 3]);
-#pragma GCC unroll 2
-        for (unsigned part = 0; part <= in_singles; part++) {
-            EACH_QUAD (q)
-                sums[4 * part + q] += base;
-            put_block(&pass, i + 16 * part, size, sums + 4 * part, &before);
+    vector lines[2 * LINE_VECTORS];
+    if (pass->exclusive) {
+        EACH_QUAD (o) {
+            const octet rotated = SHUFFLE(octet_bits, block[o], block[o], 7, 0, 1, 2, 3, 4, 5, 6);
+            block[o] = SHUFFLE(octet_bits, *before, rotated, 0, 9, 10, 11, 12, 13, 14, 15);
+            *before = rotated;
         }
     }
-    return carry[0];
+    EACH_QUAD (o)
+        ((octet *)lines)[o] = block[o];
+    put_line((char *)pass->out + 4 * first, lines, pass->stream);
+    put_line((char *)pass->out + 4 * first + CP_LINE_BYTES, lines + LINE_VECTORS, pass->stream);
 }
 
-CP_SPECIALISED double scan_total(const char *in, cudaprims_type type, unsigned size, enum cp_map map, size_t count)
+/* BF16 has the range of the F32 in which it is added. Below these limits, a span's sum stays far within it. */
+CP_SPECIALISED bool has_huge_bf16(const char *line, enum cp_map map)
 {
-    const unsigned in_size = cp_type_of(type).size;
-    const bool in_singles = cp_adds_as_singles(in_size, size);
-    double carry = -0.0;
-    for (const char *end = in + count * in_size; in < end; in += (in_singles ? 32 : 16) * in_size) {
-        read_ahead(in);
-        if (in_size == 8)
-            read_ahead(in + CP_LINE_BYTES);
-        if (in_singles) {
+    vector peak = {0};
+    EACH_VECTOR_OF_LINE (v)
+        peak = raise_peak(CUDAPRIMS_BF16, peak, load(line + v * VECTOR_BYTES));
+    return !peak_is_below(CUDAPRIMS_BF16, peak, map == CP_MAP_SQUARE ? 55 : 110);
+}
+
+/* A 16-bit float has so few bits that a span of them is added as F32, eight to a vector. Between spans the sum is a
+ * double, which is split into two F32s: a span starts from the low one, and each result takes in the high one last. */
+CP_SPECIALISED size_t sum_as_singles(const struct cp_scan_pass pass, cudaprims_type in_type, double *total)
+{
+    enum { SPAN_ITEMS = 256 }; /* a result is rounded 14 times at most, which keeps its error under 1e-6 */
+    double sum = *total;
+    octet before = splat_octet((float)sum);
+    size_t i = 0;
+    for (size_t end = 0; i == end && i < pass.count;) {
+        const float high = (float)sum, low = (float)(sum - high);
+        if (isinf(high) && isfinite(sum))
+            break;
+        /* A zero must leave the result at `high`, which fails if that is infinite, or if `low` has rounded to a tie. */
+        octet carry = splat_octet(__builtin_expect(high + low == high, 1) ? low : 0);
+        for (end = pass.count - i < SPAN_ITEMS ? pass.count : i + SPAN_ITEMS; i < end; i += 32) {
+            const char *in = (const char *)pass.in + 2 * i;
             octet block[4];
-            load_half_block(block, in, type, map);
-            carry += half_block_total(block);
-        } else {
-            quad block[4];
-            load_block(block, in, type, map);
-            carry += block_total(block);
+            fetch_upcoming(&pass, i);
+            if (in_type == CUDAPRIMS_BF16 && __builtin_expect(has_huge_bf16(in, pass.map), 0))
+                break;
+            scan_half_block(block, in, in_type, pass.map);
+            EACH_QUAD (o)
+                block[o] += carry;
+            carry = last_of_octet(block[3]);
+            EACH_QUAD (o)
+                block[o] += high;
+            put_half_block(&pass, i, block, &before);
         }
+        sum = (double)high + carry[0];
     }
-    return carry;
+    *total = sum;
+    return i;
+}
+
+CP_SPECIALISED size_t sum_as_either(const struct cp_scan_pass pass, cudaprims_type in_type, unsigned size,
+                                    double *carry)
+{
+    return cp_adds_as_singles(cp_type_of(in_type).size, size) ? sum_as_singles(pass, in_type, carry)
+                                                              : sum_as_doubles(pass, in_type, size, carry);
+}
+
+CP_SPECIALISED size_t scan_sum(const struct cp_scan_pass *pass, cudaprims_type in_type, unsigned size, double *carry)
+{
+    if (pass->map != CP_MAP_NONE || pass->exclusive)
+        return sum_as_either(*pass, in_type, size, carry);
+    struct cp_scan_pass plain = *pass; /* the usual case gets a loop without branches */
+    plain.map = CP_MAP_NONE;
+    plain.exclusive = false;
+    return sum_as_either(plain, in_type, size, carry);
 }
 
 /* Returns from `CALL(type, size of a result)` with both as constants. */
@@ -244,48 +275,68 @@ CP_SPECIALISED double scan_total(const char *in, cudaprims_type type, unsigned s
         return (out_size) == 8 ? CALL(CUDAPRIMS_F32, 8) : CALL(CUDAPRIMS_F32, 4);   \
     return CALL(CUDAPRIMS_F64, 8)
 
-double CP_VECTOR(scan_float_sum)(const struct cp_scan_pass *pass, double base, double carry)
+size_t CP_VECTOR(scan_float_sum)(const struct cp_scan_pass *pass, double *carry)
 {
-#define SCAN_SUM(type, size) scan_sum(*pass, type, size, base, carry)
+#define SCAN_SUM(type, size) scan_sum(pass, type, size, carry)
     WITH_FLOAT_TYPES(pass->in_type, cp_type_of(pass->type).size, SCAN_SUM);
 }
 
-double CP_VECTOR(float_scan_total)(const void *in, cudaprims_type type, enum cp_map map, size_t out_size, size_t count)
-{
-#define SCAN_TOTAL(type, size) scan_total(in, type, size, map, count)
-    WITH_FLOAT_TYPES(type, out_size, SCAN_TOTAL);
-}
-
-/* The carry's exponent is kept apart, and joins the results last, as three factors. Two would do, but most vanishing
- * results would then pass through a subnormal number, which is slow. */
-CP_SPECIALISED struct cp_scaled scan_product(const struct cp_scan_pass pass, cudaprims_type in_type, unsigned size,
-                                             struct cp_scaled carry)
+/* 2^exponent as three factors, for results that take them in turn. Two would do, but most vanishing results would then
+ * pass through a subnormal number, which is slow. */
+CP_SPECIALISED void factor_power_of_two(double factors[3], int64_t exponent)
 {
     enum { FACTOR_EXPONENT = 700 };
+#pragma GCC unroll 3
+    for (int i = 2; i >= 0; i--) {
+        const int part = (int)cp_clamp_exponent(exponent, FACTOR_EXPONENT);
+        factors[i] = cp_f64_power_of_two(part);
+        exponent -= part;
+    }
+}
+
+/* A carry that strays far from 1 has its exponent moved aside, and that joins the results last. */
+CP_SPECIALISED size_t scan_product(const struct cp_scan_pass pass, cudaprims_type in_type, unsigned size,
+                                   struct cp_scaled *product)
+{
     const unsigned in_size = cp_type_of(in_type).size;
-    quad before = splat_quad(cp_scaled_round(carry).f64);
-    for (size_t i = 0; i < pass.count; i += 16) {
-        quad products[4];
+    const double limit = cp_f64_power_of_two(CP_FACTOR_EXPONENT);
+    quad carry = splat_quad(product->value.f64), before = splat_quad(cp_scaled_round(*product).f64);
+    int64_t exponent = product->exponent;
+    double factors[3];
+    factor_power_of_two(factors, exponent);
+    size_t i = 0;
+    for (; i < pass.count; i += 16) {
+        const char *in = (const char *)pass.in + i * in_size;
+        quad block[4];
         fetch_upcoming(&pass, i);
         if (in_size == 8)
             fetch_upcoming(&pass, i + 8);
-        load_block(products, (const char *)pass.in + i * in_size, in_type, CP_MAP_NONE);
-        scan_block(products, CUDAPRIMS_PRODUCT);
-
-        carry = cp_scaled_split(carry);
-        const int last = (int)cp_clamp_exponent(carry.exponent, FACTOR_EXPONENT);
-        const int middle = (int)cp_clamp_exponent(carry.exponent - last, FACTOR_EXPONENT);
-        const int first = (int)cp_clamp_exponent(carry.exponent - last - middle, FACTOR_EXPONENT);
-        const double leading = carry.value.f64 * cp_f64_power_of_two(first);
-        carry.value.f64 *= products[3][3];
-        EACH_QUAD (q)
-            products[q] = products[q] * leading * cp_f64_power_of_two(middle) * cp_f64_power_of_two(last);
-        put_block(&pass, i, size, products, &before);
+        load_block(block, in, in_type, CP_MAP_NONE);
+        if (in_type != CUDAPRIMS_F16 &&
+            __builtin_expect(any_bit(exponents_beyond(in, in_type, ORDINARY_EXPONENT)), 0) &&
+            !factors_are_safe(in, in_type, 16))
+            break;
+        if (__builtin_expect(!(fabs(carry[0]) < limit && fabs(carry[0]) > 1 / limit), 0)) {
+            const struct cp_scaled split = cp_scaled_split(cp_scaled_f64(carry[0], exponent));
+            carry = splat_quad(split.value.f64);
+            exponent = split.exponent;
+            factor_power_of_two(factors, exponent);
+        }
+        scan_quads(block, CUDAPRIMS_PRODUCT);
+        carry = chain_quads(block, CUDAPRIMS_PRODUCT, carry);
+        if (exponent) {
+            EACH_QUAD (q)
+                block[q] = block[q] * factors[0] * factors[1] * factors[2];
+        }
+        put_block(&pass, i, size, block, &before);
     }
-    return cp_scaled_normalise(carry);
+    *product = cp_scaled_f64(carry[0], exponent);
+    if (exponent)
+        *product = cp_scaled_normalise(*product);
+    return i;
 }
 
-struct cp_scaled CP_VECTOR(scan_float_product)(const struct cp_scan_pass *pass, struct cp_scaled carry)
+size_t CP_VECTOR(scan_float_product)(const struct cp_scan_pass *pass, struct cp_scaled *carry)
 {
 #define SCAN_PRODUCT(type, size) scan_product(*pass, type, size, carry)
     WITH_FLOAT_TYPES(pass->in_type, cp_type_of(pass->type).size, SCAN_PRODUCT);
