@@ -14,11 +14,7 @@ static const char *const call_words[] = {"scan", "reduce", "argreduce", "summary
 static const char *const op_words[] = {"", "sum", "product", "min", "max", "max_abs", "sum_abs", "sum_square", NULL};
 static const char *const shape_words[] = {"one",     "power", "mean", "rows",  "equal", "skewed",
                                           "bimodal", "empty", "gaps", "giant", NULL};
-static const char *const key_words[] = {
-    "uniform", "normal",     "small",     "few",    "and",      "sorted",   "reversed",  "narrow",   "outliers",
-    "zipf",    "lognormal",  "clustered", "nearly", "sawtooth", "constant", "exponents", "morton",   "tiles",
-    "rmat",    "timestamps", "words",     "prices", "text",     "fields",   "mostly",    "logistic", "sparse",
-    "masked",  "spikes",     "nested",    "groups", "repeats",  NULL};
+static const char *const key_words[] = {KEY_NAMES, NULL};
 _Static_assert(sizeof key_words / sizeof *key_words == KEY_KINDS + 1, "each kind of keys has a word");
 /* In the order of their bits. */
 static const char *const flag_words[] = {"exclusive", "descending", "global", "one_based", "exact",     "in_place",

@@ -2,7 +2,7 @@
 #ifndef BENCH_CASE_H
 #define BENCH_CASE_H
 
-#include "common/types.h"
+#include "keys/keys.h"
 #include <stdbool.h>
 
 enum call { SCAN, REDUCE, ARGREDUCE, SUMMARY, ACCUMULATE, SORT, PAIRS, ARGSORT, CALLS };
@@ -20,42 +20,6 @@ enum shape {
     SHAPE_GAPS,
     SHAPE_GIANT,
     SHAPES
-};
-
-enum keys {
-    KEYS_UNIFORM,
-    KEYS_NORMAL,
-    KEYS_SMALL,
-    KEYS_FEW,
-    KEYS_AND,
-    KEYS_SORTED,
-    KEYS_REVERSED,
-    KEYS_NARROW,
-    KEYS_OUTLIERS,
-    KEYS_ZIPF,
-    KEYS_LOGNORMAL,
-    KEYS_CLUSTERED,
-    KEYS_NEARLY,
-    KEYS_SAWTOOTH,
-    KEYS_CONSTANT,
-    KEYS_EXPONENTS,
-    KEYS_MORTON,
-    KEYS_TILES,
-    KEYS_RMAT,
-    KEYS_TIMESTAMPS,
-    KEYS_WORDS,
-    KEYS_PRICES,
-    KEYS_TEXT,
-    KEYS_FIELDS,
-    KEYS_MOSTLY,
-    KEYS_LOGISTIC,
-    KEYS_SPARSE,
-    KEYS_MASKED,
-    KEYS_SPIKES,
-    KEYS_NESTED,
-    KEYS_GROUPS,
-    KEYS_REPEATS,
-    KEY_KINDS
 };
 
 /* The benchmark's flags follow the library's. */
@@ -118,15 +82,6 @@ CUDAPRIMS_INLINE unsigned size_of(cudaprims_type type)
 CUDAPRIMS_INLINE cudaprims_type unsigned_type(size_t size)
 {
     return size == 1 ? CUDAPRIMS_U8 : size == 2 ? CUDAPRIMS_U16 : size == 4 ? CUDAPRIMS_U32 : CUDAPRIMS_U64;
-}
-
-/* Random bits that depend only on the arguments (SplitMix64). */
-CUDAPRIMS_INLINE uint64_t random_bits(uint64_t stream, uint64_t index)
-{
-    uint64_t x = stream * UINT64_C(0xd1342543de82ef95) + (index + 1) * UINT64_C(0x9e3779b97f4a7c15);
-    x = (x ^ x >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
-    x = (x ^ x >> 27) * UINT64_C(0x94d049bb133111eb);
-    return x ^ x >> 31;
 }
 
 #endif

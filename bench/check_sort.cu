@@ -65,7 +65,7 @@ struct sort_checker {
 
     __device__ uint64_t fingerprint(const void *keys, const void *values, size_t i) const
     {
-        return random_bits(uint64_t(segment_of(p, i)) << 32 | value_head(values, i), load_bits(keys, key_size, i));
+        return hashed_bits(uint64_t(segment_of(p, i)) << 32 | value_head(values, i), load_bits(keys, key_size, i));
     }
 };
 

@@ -9,7 +9,7 @@ struct dice {
 
 static uint32_t below(struct dice *dice, uint32_t bound)
 {
-    return (uint32_t)((random_bits(dice->stream, dice->rolls++) >> 32) * bound >> 32);
+    return (uint32_t)((hashed_bits(dice->stream, dice->rolls++) >> 32) * bound >> 32);
 }
 
 static uint32_t sometimes(struct dice *dice, uint32_t one_in, uint32_t value)
@@ -116,7 +116,7 @@ struct bench_case case_draw(uint32_t seed, uint32_t index, uint32_t largest)
 {
     static const enum call calls[] = {SCAN, SCAN, SCAN, REDUCE, REDUCE, ARGREDUCE, SUMMARY, ACCUMULATE,
                                       SORT, SORT, SORT, PAIRS,  PAIRS,  PAIRS,     ARGSORT, ARGSORT};
-    struct dice dice = {random_bits(seed, index), 0};
+    struct dice dice = {hashed_bits(seed, index), 0};
     struct bench_case c = {.call = calls[below(&dice, sizeof calls / sizeof *calls)]};
     c.type = draw_type(&dice);
     c.keys = (enum keys)below(&dice, KEYS_EXPONENTS);

@@ -3,7 +3,6 @@
 
 #include "each.cuh"
 #include "problem.h"
-#include "random.cuh"
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
@@ -27,25 +26,12 @@ __device__ inline void store_bits(void *array, size_t size, size_t i, uint64_t b
         static_cast<uint8_t *>(array)[i] = uint8_t(bits);
 }
 
-__device__ inline uint64_t low_bytes(uint64_t bits, size_t size)
-{
-    return bits & ~uint64_t(0) >> (64 - 8 * size);
-}
-
 __device__ inline double decode_float(cudaprims_type type, uint64_t bits)
 {
     return type == CUDAPRIMS_F32   ? __uint_as_float(uint32_t(bits))
            : type == CUDAPRIMS_F64 ? __longlong_as_double(int64_t(bits))
            : type == CUDAPRIMS_F16 ? __half2float(__ushort_as_half(uint16_t(bits)))
                                    : __uint_as_float(uint32_t(bits) << 16);
-}
-
-__device__ inline uint64_t encode_float(cudaprims_type type, double value)
-{
-    return type == CUDAPRIMS_F32   ? __float_as_uint(float(value))
-           : type == CUDAPRIMS_F64 ? uint64_t(__double_as_longlong(value))
-           : type == CUDAPRIMS_F16 ? __half_as_ushort(__float2half(float(value)))
-                                   : __bfloat16_as_ushort(__float2bfloat16(float(value)));
 }
 
 __device__ inline uint32_t segment_of(const problem &p, size_t i)
@@ -69,7 +55,7 @@ __host__ __device__ inline unsigned value_unit(const problem &p)
 // A value starts with its position in the input, and random bytes follow.
 __device__ inline uint64_t value_part(size_t position, unsigned unit, unsigned part)
 {
-    return low_bytes(part * unit < 4 ? position >> 8 * part : random_bits(part, position), unit);
+    return low_bytes(part * unit < 4 ? position >> 8 * part : hashed_bits(part, position), unit);
 }
 
 inline cudaprims_key_order key_order_of(const bench_case &c)

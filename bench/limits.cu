@@ -62,7 +62,7 @@ limits gpu_measure_limits()
     arrays a;
     CUDA(cudaMalloc(&a.from, bytes));
     CUDA(cudaMalloc(&a.to, bytes));
-    for_each(bytes / 8, [=] __device__(size_t i) { store_bits(a.from, 8, i, random_bits(0, i)); });
+    for_each(bytes / 8, [=] __device__(size_t i) { store_bits(a.from, 8, i, hashed_bits(0, i)); });
     const limits measured = {2 * bytes / time_of(copy, a), bytes / time_of(read, a), time_of(launch, a)};
     CUDA(cudaFree(a.from));
     CUDA(cudaFree(a.to));

@@ -22,11 +22,12 @@ EXTRA_DIST += $(bench_cuda_sources) $(bench_device_sources) \
 	bench/cub/cub.h \
 	bench/cub/sorts.cuh \
 	bench/cub/sums.cuh \
-	bench/crafted_keys.cuh \
 	bench/each.cuh \
 	bench/items.cuh \
-	bench/random.cuh \
-	bench/real_keys.cuh
+	bench/keys/crafted.h \
+	bench/keys/draws.h \
+	bench/keys/keys.h \
+	bench/keys/real.h
 
 .PHONY: bench
 if HAVE_CUDA

@@ -11,7 +11,7 @@ constexpr size_t run_length = 64, runs_per_batch = 16384;
 
 __device__ uint64_t length_of(const bench_case &c, size_t segment)
 {
-    const uint64_t bits = random_bits(1, segment), mean = c.length;
+    const uint64_t bits = hashed_bits(1, segment), mean = c.length;
     const auto around = [=](uint64_t middle) { return up_to(2 * middle < UINT32_MAX ? 2 * middle : UINT32_MAX, bits); };
     switch (c.shape) {
     case SHAPE_POWER:

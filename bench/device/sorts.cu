@@ -64,17 +64,11 @@ template <unsigned Count, unsigned Items> void run(const uint32_t *keys, const s
 
 buffer keys_buffer;
 
-enum class pattern { uniform, normal, few };
-
-void run_sizes(pattern kind, const std::string &name)
+void run_sizes(keys kind, cudaprims_type type, const std::string &name)
 {
     auto *keys = static_cast<uint32_t *>(buffer_array(&keys_buffer, all_keys, sizeof(uint32_t), 0));
-    for_each(all_keys, [=] __device__(size_t i) {
-        const uint64_t bits = random_bits(1, i);
-        keys[i] = kind == pattern::normal ? __float_as_uint(normal_float(bits))
-                  : kind == pattern::few  ? uint32_t(random_bits(2, bits % 37))
-                                          : uint32_t(bits);
-    });
+    const key_source source = {kind, type, all_keys};
+    for_each(all_keys, [=] __device__(size_t i) { keys[i] = uint32_t(key_at(&source, i)); });
     run<256, 8>(keys, name);
     run<512, 16>(keys, name);
     run<1024, 32>(keys, name);
@@ -86,7 +80,7 @@ void run_sizes(pattern kind, const std::string &name)
 
 void contest_sorts()
 {
-    run_sizes(pattern::uniform, "uniform");
-    run_sizes(pattern::normal, "bits of normal floats");
-    run_sizes(pattern::few, "37 values");
+    run_sizes(KEYS_UNIFORM, CUDAPRIMS_U32, "uniform");
+    run_sizes(KEYS_NORMAL, CUDAPRIMS_F32, "bits of normal floats");
+    run_sizes(KEYS_FEW, CUDAPRIMS_U32, "37 values");
 }

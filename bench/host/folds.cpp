@@ -25,7 +25,7 @@ std::string name_of(cudaprims_op op)
 
 uint64_t periodic_item(size_t index)
 {
-    return index % period ? random_word(index % period) % 8 : 0;
+    return index % period ? hashed_bits(0, index % period) % 8 : 0;
 }
 
 uint64_t encode(cudaprims_type type, uint64_t number)

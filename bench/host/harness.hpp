@@ -1,7 +1,7 @@
 // What the host benchmark's cases share: timing, inputs and the report.
 #pragma once
 
-#include <cudaprims.h>
+#include "../keys/keys.h"
 
 #include <cstdio>
 #include <cstdlib>
@@ -66,18 +66,10 @@ private:
     void *memory = nullptr;
 };
 
-inline uint64_t random_word(uint64_t index, uint64_t stream = 0)
-{
-    uint64_t word = (index + 1) * 0x9e3779b97f4a7c15 + stream * 0xd1342543de82ef95;
-    word = (word ^ word >> 30) * 0xbf58476d1ce4e5b9;
-    word = (word ^ word >> 27) * 0x94d049bb133111eb;
-    return word ^ word >> 31;
-}
-
 // In (0, 1].
 inline double random_fraction(uint64_t index, uint64_t stream)
 {
-    return static_cast<double>((random_word(index, stream) >> 11) + 1) * 0x1p-53;
+    return static_cast<double>((hashed_bits(stream, index) >> 11) + 1) * 0x1p-53;
 }
 
 // A mean length (uniform from 0 to twice that), a power law, or one segment.

@@ -85,7 +85,7 @@ std::vector<uint32_t> make_offsets(const std::string &shape, size_t items)
     while (offsets.back() < items) {
         size_t length = items;
         if (mean)
-            length = random_word(offsets.size(), 7) % (2 * mean + 1);
+            length = hashed_bits(7, offsets.size()) % (2 * mean + 1);
         else if (shape == "power")
             length = static_cast<size_t>(std::min(0x1p20, 2 / random_fraction(offsets.size(), 7)));
         offsets.push_back(std::min(items, offsets.back() + length));

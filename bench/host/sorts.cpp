@@ -7,7 +7,6 @@
 #include "harness.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <parallel/algorithm>
 #ifdef HAVE_TBB
 #include <execution>
@@ -46,16 +45,13 @@ template <class Test> bool all_items(size_t items, Test test)
 template <class Key> class Sorts
 {
 public:
-    // A key from its position and its segment.
-    using Distribution = Key (*)(size_t, size_t);
-
     Sorts(Bench &bench, cudaprims_type type)
         : bench(bench), type(type), items(bench.sort_items), keys(bench, items), keys_out(bench, items),
           values_out(bench, items), pairs(bench, items)
     {
     }
 
-    void run(const std::string &distribution, Distribution key_at, bool with_keys_alone = false)
+    void run(const std::string &distribution, enum keys kind, bool with_keys_alone = false)
     {
         for (const char *shape : shapes) {
             const bool wants_pairs = bench.wants("pairs " + distribution, shape);
@@ -65,8 +61,10 @@ public:
                 continue;
             offsets = make_offsets(shape, items);
             each_segment(offsets, [&](uint32_t begin, uint32_t end, size_t segment) {
+                // In every shape, narrow keys span 4,096 values, and one key in 1,024 is an outlier.
+                const key_source source = {kind, type, items, segment, 1020, 1, 0, false};
                 for (uint32_t i = begin; i < end; i++)
-                    keys[i] = key_at(i, segment);
+                    cp_bits_store(+keys, sizeof(Key), i, key_at(&source, i));
             });
             if (wants_pairs || wants_argsort)
                 time_stable_sort();
@@ -187,21 +185,15 @@ void run_sorts(Bench &bench)
 {
     {
         Sorts<uint32_t> sorts(bench, CUDAPRIMS_U32);
-        sorts.run("uniform", [](size_t i, size_t) -> uint32_t { return random_word(i); }, true);
-        sorts.run("small", [](size_t i, size_t) -> uint32_t { return random_word(i) % 1001; });
-        sorts.run("37 values", [](size_t i, size_t) -> uint32_t { return random_word(random_word(i) % 37, 1); });
-        sorts.run("and",
-                  [](size_t i, size_t) -> uint32_t { return random_word(i) & random_word(i, 1) & random_word(i, 2); });
-        sorts.run("sorted", [](size_t i, size_t) -> uint32_t { return i; });
-        sorts.run("reversed", [](size_t i, size_t) -> uint32_t { return ~i; });
-        sorts.run("narrow", [](size_t i, size_t segment) -> uint32_t {
-            return (random_word(segment, 1) >> 33) + random_word(i) % 4096;
-        });
-        sorts.run("outliers",
-                  [](size_t i, size_t) -> uint32_t { return random_word(i, 1) % 1000 ? 1U << 30 : random_word(i); });
+        sorts.run("uniform", KEYS_UNIFORM, true);
+        sorts.run("small", KEYS_SMALL);
+        sorts.run("37 values", KEYS_FEW);
+        sorts.run("and", KEYS_AND);
+        sorts.run("sorted", KEYS_SORTED);
+        sorts.run("reversed", KEYS_REVERSED);
+        sorts.run("narrow", KEYS_NARROW);
+        sorts.run("outliers", KEYS_OUTLIERS);
     }
-    Sorts<float>(bench, CUDAPRIMS_F32).run("normal", [](size_t i, size_t) -> float {
-        return std::sqrt(-2 * std::log(random_fraction(i, 0))) * std::cos(2 * M_PI * random_fraction(i, 1));
-    });
-    Sorts<uint64_t>(bench, CUDAPRIMS_U64).run("64-bit", [](size_t i, size_t) { return random_word(i); }, true);
+    Sorts<float>(bench, CUDAPRIMS_F32).run("normal", KEYS_NORMAL);
+    Sorts<uint64_t>(bench, CUDAPRIMS_U64).run("64-bit", KEYS_UNIFORM, true);
 }

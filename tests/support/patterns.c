@@ -1,20 +1,17 @@
 #include "patterns.h"
 #include <math.h>
 
-const char *const pattern_names[] = {"uniform",  "normal",   "small",    "few-distinct", "and-of-three",
-                                     "sorted",   "reversed", "narrow",   "outliers",     "equal",
-                                     "heavy",    "clusters", "special",  "exponential",  "few-bits",
-                                     "periodic", "units",    "positive", "factors",      "not-finite"};
+const char *const pattern_names[] = {"any-bits", "heavy",   "clusters", "special",  "exponential", "few-bits",
+                                     "periodic", KEY_NAMES, "units",    "positive", "factors",     "not-finite"};
+_Static_assert(sizeof pattern_names / sizeof *pattern_names == PATTERN_COUNT, "each pattern has a name");
 
 struct source {
     struct random random;
     cudaprims_type type;
     unsigned bits;
-    size_t items;
     uint64_t seed; /* of what stays the same throughout the array */
     uint64_t few_bits;
 
-    uint64_t segment_seed;
     size_t segment_length;
     unsigned doublings, triplings; /* left to this segment's product */
 };
@@ -32,18 +29,6 @@ static uint64_t any_bits(struct source *source)
 static uint64_t low_bits(struct source *source, unsigned count)
 {
     return count ? any_bits(source) >> (64 - count) : 0;
-}
-
-/* Ascends with `index`: by ones, or across the type's whole range. */
-static uint64_t ascending(const struct source *source, size_t index)
-{
-    const cudaprims_type type = source->type;
-    if (constant(source, 0) % 2 && source->bits >= 32)
-        return bits_of(type, (double)index);
-    const double share = (double)index / (double)source->items;
-    if (is_float(type))
-        return bits_of(type, (share - 0.5) * 1000);
-    return (uint64_t)ldexp(share, (int)source->bits) ^ (type_facts[type].is_signed ? top_bit(type) : 0);
 }
 
 /* Clusters of clusters: each field of the key takes one of a few values. */
@@ -105,31 +90,9 @@ static uint64_t next_term(struct source *source, enum pattern pattern)
 static uint64_t next_item(struct source *source, enum pattern pattern, size_t index)
 {
     struct random *random = &source->random;
-    const cudaprims_type type = source->type;
     switch (pattern) {
-    case PATTERN_UNIFORM:
+    case PATTERN_ANY_BITS:
         return any_bits(source);
-    case PATTERN_NORMAL:
-        return bits_of(type, ldexp(random_normal(random), is_float(type) ? 0 : (int)source->bits / 2));
-    case PATTERN_SMALL:
-        return bits_of(type, (double)random_below(random, 1001));
-    case PATTERN_FEW_DISTINCT:
-        return constant(source, random_below(random, 37));
-    case PATTERN_AND_OF_THREE: {
-        const uint64_t first = any_bits(source);
-        const uint64_t second = any_bits(source);
-        return first & second & any_bits(source);
-    }
-    case PATTERN_SORTED:
-        return ascending(source, index);
-    case PATTERN_REVERSED:
-        return ascending(source, source->items - 1 - index);
-    case PATTERN_NARROW:
-        return source->segment_seed + random_below(random, 4 * source->segment_length);
-    case PATTERN_OUTLIERS:
-        return one_in(random, UINT64_C(30) << constant(source, 1) % 10) ? any_bits(source) : constant(source, 0);
-    case PATTERN_EQUAL:
-        return constant(source, 0);
     case PATTERN_HEAVY:
         if (!one_in(random, 3))
             return constant(source, (uint64_t)__builtin_ctzll(any_bits(source) | 16));
@@ -149,18 +112,43 @@ static uint64_t next_item(struct source *source, enum pattern pattern, size_t in
     }
 }
 
+/* The benchmarks' floats are never NaN, and seldom neighbours. So at times floats get the bits of integer keys, unless
+ * the pattern is one that tests rely on for its values. */
+static cudaprims_type type_to_draw(cudaprims_type type, enum pattern pattern, uint64_t seed)
+{
+    if (!is_float(type) || seed >> 63 || pattern == PATTERN_NORMAL || pattern == PATTERN_SMALL ||
+        pattern == PATTERN_SORTED)
+        return type;
+    return size_of(type) == 2 ? CUDAPRIMS_U16 : size_of(type) == 4 ? CUDAPRIMS_U32 : CUDAPRIMS_U64;
+}
+
+static void fill_with_keys(void *items, cudaprims_type type, enum pattern pattern, const struct segments *segments,
+                           uint64_t seed)
+{
+    struct key_source source = {.kind = (enum keys)(pattern - PATTERN_KEYS),
+                                .type = type_to_draw(type, pattern, mix(seed)),
+                                .items = segments->bounds[segments->count],
+                                .seed = seed,
+                                .has_minus_zero = true};
+    for (; source.segment < segments->count; source.segment++) {
+        const size_t *bounds = segments->bounds + source.segment;
+        source.segment_length = bounds[1] - bounds[0];
+        for (size_t i = bounds[0]; i < bounds[1]; i++)
+            store_item(items, type, i, key_at(&source, i));
+    }
+}
+
 void pattern_fill(void *items, cudaprims_type type, enum pattern pattern, const struct segments *segments,
                   uint64_t seed)
 {
-    struct source source = {.random = {seed},
-                            .type = type,
-                            .bits = 8 * size_of(type),
-                            .items = segments->bounds[segments->count],
-                            .seed = mix(seed)};
+    if (pattern >= PATTERN_KEYS && pattern < KEY_PATTERN_COUNT) {
+        fill_with_keys(items, type, pattern, segments, seed);
+        return;
+    }
+    struct source source = {.random = {seed}, .type = type, .bits = 8 * size_of(type), .seed = mix(seed)};
     for (uint64_t i = random_below(&source.random, 12) + 1; i > 0; i--)
         source.few_bits |= UINT64_C(1) << random_below(&source.random, source.bits);
     for (size_t s = 0; s < segments->count; s++) {
-        source.segment_seed = any_bits(&source);
         source.segment_length = segments->bounds[s + 1] - segments->bounds[s];
         source.doublings = 30;
         source.triplings = 8;

@@ -2,21 +2,12 @@
 #ifndef TESTS_RANDOM_H
 #define TESTS_RANDOM_H
 
+#include "../../bench/keys/draws.h"
 #include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
 
 struct random {
     uint64_t state;
 };
-
-/* SplitMix64's mixing function: one to one, so it also serves as a hash. */
-static inline uint64_t mix(uint64_t bits)
-{
-    bits = (bits ^ bits >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
-    bits = (bits ^ bits >> 27) * UINT64_C(0x94d049bb133111eb);
-    return bits ^ bits >> 31;
-}
 
 static inline uint64_t random_bits(struct random *random)
 {
