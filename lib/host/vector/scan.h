@@ -31,11 +31,16 @@ CP_SPECIALISED void put_line(char *out, const vector line[LINE_VECTORS], bool st
 }
 
 /* Takes lines from four pages in turn: the processor then has more of them on the way than from one. */
-CP_SPECIALISED void fetch_upcoming(const struct cp_scan_pass *pass, size_t item)
+CP_SPECIALISED uintptr_t upcoming_line(const struct cp_scan_pass *pass, size_t item)
 {
     const uintptr_t address = pass->upcoming + item * pass->upcoming_size;
     const uintptr_t page = address >> 6 & 3, line = address >> 8 & 63;
-    __builtin_prefetch((const void *)((address & -(uintptr_t)(4 << 12)) | page << 12 | line << 6), 0, 2);
+    return (address & -(uintptr_t)(4 << 12)) | page << 12 | line << 6;
+}
+
+CP_SPECIALISED void fetch_upcoming(const struct cp_scan_pass *pass, size_t item)
+{
+    __builtin_prefetch((const void *)upcoming_line(pass, item), 0, 2);
 }
 
 #endif

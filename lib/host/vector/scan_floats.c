@@ -66,6 +66,15 @@ CP_SPECIALISED quad odds_of(quad a)
 #endif
 }
 
+/* Sixteen doubles fill two lines, which upcoming_line() maps to neighbouring pages. */
+CP_SPECIALISED void fetch_upcoming_block(const struct cp_scan_pass *pass, size_t first, cudaprims_type type)
+{
+    const uintptr_t line = upcoming_line(pass, first);
+    __builtin_prefetch((const void *)line, 0, 2);
+    if (type == CUDAPRIMS_F64)
+        __builtin_prefetch((const void *)(line ^ 1 << 12), 0, 2);
+}
+
 /* A block of 16 mapped items. */
 CP_SPECIALISED void load_block(quad block[4], const char *in, cudaprims_type type, enum cp_map map)
 {
@@ -111,16 +120,23 @@ CP_SPECIALISED void put_block(const struct cp_scan_pass *pass, size_t first, uns
     put_quads((char *)pass->out + first * size, block, size, pass->stream);
 }
 
-/* Whether the sums of a block after `carry` may be wrong because a part of one overflowed. Every part is in the third
- * or fourth sum of a quad. */
+CP_SPECIALISED bool is_all_finite(quad a)
+{
+    const quad zeros = a - a; // NOLINT(misc-redundant-expression): NaN for an infinity or a NaN
+    vector bits = {0};
+    for (unsigned at = 0; at < sizeof zeros; at += VECTOR_BYTES)
+        bits |= load((const char *)&zeros + at);
+    return !any_bit(bits);
+}
+
+/* Whether the sums of a block after `carry` may be wrong because a part of one overflowed. */
 CP_SPECIALISED bool is_in_doubt(const quad sums[4], double carry)
 {
     const quad all = (sums[0] + sums[1]) + (sums[2] + sums[3]);
-    const double probe = all[2] + all[3];
-    if (__builtin_expect(isfinite(probe), 1) || isnan(carry))
+    if (__builtin_expect(is_all_finite(all), 1))
         return false;
-    /* An infinite sum that stays so is right. */
-    return isfinite(carry) || isnan(probe);
+    /* A sum that was infinite or NaN, and stays so, is right. */
+    return isinf(carry) ? isnan((all[0] + all[1]) + (all[2] + all[3])) : !isnan(carry);
 }
 
 CP_SPECIALISED size_t sum_as_doubles(const struct cp_scan_pass pass, cudaprims_type in_type, unsigned size, double *sum)
@@ -130,9 +146,7 @@ CP_SPECIALISED size_t sum_as_doubles(const struct cp_scan_pass pass, cudaprims_t
     for (; i < pass.count; i += 16) {
         const char *in = (const char *)pass.in + i * cp_type_of(in_type).size;
         quad block[4];
-        fetch_upcoming(&pass, i);
-        if (in_type == CUDAPRIMS_F64)
-            fetch_upcoming(&pass, i + 8);
+        fetch_upcoming_block(&pass, i, in_type);
         load_block(block, in, in_type, pass.map);
         scan_quads(block, CUDAPRIMS_SUM);
         const quad last = chain_quads(block, CUDAPRIMS_SUM, carry);
@@ -308,15 +322,14 @@ CP_SPECIALISED size_t scan_product(const struct cp_scan_pass pass, cudaprims_typ
     for (; i < pass.count; i += 16) {
         const char *in = (const char *)pass.in + i * in_size;
         quad block[4];
-        fetch_upcoming(&pass, i);
-        if (in_size == 8)
-            fetch_upcoming(&pass, i + 8);
+        fetch_upcoming_block(&pass, i, in_type);
         load_block(block, in, in_type, CP_MAP_NONE);
         if (in_type != CUDAPRIMS_F16 &&
             __builtin_expect(any_bit(exponents_beyond(in, in_type, ORDINARY_EXPONENT)), 0) &&
             !factors_are_safe(in, in_type, 16))
             break;
-        if (__builtin_expect(!(fabs(carry[0]) < limit && fabs(carry[0]) > 1 / limit), 0)) {
+        if (__builtin_expect(!(fabs(carry[0]) < limit && fabs(carry[0]) > 1 / limit), 0) &&
+            !cp_scaled_is_special(cp_scaled_f64(carry[0], 0))) {
             const struct cp_scaled split = cp_scaled_split(cp_scaled_f64(carry[0], exponent));
             carry = splat_quad(split.value.f64);
             exponent = split.exponent;
