@@ -20,6 +20,10 @@ static uint64_t last_item_moving(const struct cp_fold *fold, uint64_t end, bool 
 {
     const uint64_t sign = UINT64_C(1) << (8 * fold->in_size - 1);
     const uint64_t sign_if_kept = cp_op_map(fold->op) == CP_MAP_NONE ? sign : 0;
+    /* Sparse items end in a long run of +0, which is passed a kilobyte at a time. A tile is a whole number of those. */
+    static const char zeros[1024];
+    while (memcmp(cp_fold_input(fold, end) - sizeof zeros, zeros, sizeof zeros) == 0)
+        end -= sizeof zeros / fold->in_size;
     for (uint64_t i = end - 1;; i--) {
         const uint64_t bits = cp_bits_load(fold->job->in, fold->in_size, i);
         if (bits & ~sign && !(bits & sign_if_kept) == up)
