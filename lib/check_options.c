@@ -79,6 +79,7 @@ static cudaprims_status take_positions(struct cp_segments *segments, const cudap
                          (int)options->offset_type, cp_type_of(options->offset_type).name,
                          options->offsets ? "offsets" : "live_count");
     segments->type = (uint32_t)options->offset_type;
+    segments->offset_words = cp_type_of(options->offset_type).size / 4;
     segments->layout = options->offsets ? CP_OFFSETS : CP_LIVE;
     segments->positions = options->offsets ? options->offsets : options->live_count;
     segments->count = options->offsets ? options->segments : 1;

@@ -22,13 +22,14 @@ enum cp_layout {
 
 struct cp_segments {
     const void *positions;
-    uint64_t items;      /* the call's count, below 2^63 */
-    uint64_t count;      /* segments: 1 for CP_WHOLE and CP_LIVE, else 0 or more */
-    uint64_t row_length; /* of CP_ROWS; `items` for CP_WHOLE */
-    uint64_t max_length; /* the tightest bound known at the call, at most `items` */
-    uint32_t layout;     /* enum cp_layout */
-    uint32_t type;       /* the cudaprims_type of `positions` */
-    uint32_t base;       /* 1 with CUDAPRIMS_ONE_BASED, else 0 */
+    uint64_t items;        /* the call's count, below 2^63 */
+    uint64_t count;        /* segments: 1 for CP_WHOLE and CP_LIVE, else 0 or more */
+    uint64_t row_length;   /* of CP_ROWS; `items` for CP_WHOLE */
+    uint64_t max_length;   /* the tightest bound known at the call, at most `items` */
+    uint32_t layout;       /* enum cp_layout */
+    uint32_t type;         /* the cudaprims_type of `positions` */
+    uint32_t base;         /* 1 with CUDAPRIMS_ONE_BASED, else 0 */
+    uint32_t offset_words; /* of 32 bits, in each of `positions`; 0 without them */
 };
 
 /* positions[index] as the caller wrote it. A negative one comes out above any count. */
@@ -40,14 +41,26 @@ CUDAPRIMS_INLINE uint64_t cp_segments_position(const struct cp_segments *segment
     return segments->type == CUDAPRIMS_I32 ? (uint64_t)(int64_t)(int32_t)word : word;
 }
 
-/* Where segment `index` begins and the one before it ends, for `index` up to `count`. Unchecked. */
-CUDAPRIMS_INLINE uint64_t cp_segments_boundary(const struct cp_segments *segments, uint64_t index)
+/* Where segment `index` begins, or for `count` where the last one ends. Unchecked. */
+CUDAPRIMS_INLINE uint64_t cp_segment_begin(const struct cp_segments *segments, uint64_t index)
 {
     if (segments->layout == CP_OFFSETS)
         return cp_segments_position(segments, index) - segments->base;
     if (segments->layout == CP_LIVE)
         return index ? cp_segments_position(segments, 0) : 0;
     return index * segments->row_length;
+}
+
+/* Where segment `index` ends. Unchecked. */
+CUDAPRIMS_INLINE uint64_t cp_segment_end(const struct cp_segments *segments, uint64_t index)
+{
+    return cp_segment_begin(segments, index + 1);
+}
+
+/* For code that takes one segment's end to be the next one's beginning. */
+CUDAPRIMS_INLINE uint64_t cp_segments_boundary(const struct cp_segments *segments, uint64_t index)
+{
+    return cp_segment_begin(segments, index);
 }
 
 /* What is wrong with a segment that runs from `begin` to `end`. */

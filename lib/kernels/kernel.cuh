@@ -56,11 +56,18 @@ template <class Storage> __device__ __forceinline__ Storage &dynamic_shared()
 namespace cp
 {
 
-// Every kernel is launched early, which hides the gap between launches, and so most start with this.
-__device__ __forceinline__ void take_turn()
+// Programmatic dependent launch starts a kernel while the previous one still runs, which hides the gap between them. So
+// a kernel calls this before it touches global memory. It also lets the next kernel start in turn.
+__device__ __forceinline__ void wait_for_previous_kernel()
 {
     cudaprims::detail::await_previous_kernel();
     cudaprims::detail::admit_next_kernel();
+}
+
+// The sort's name for the same.
+__device__ __forceinline__ void take_turn()
+{
+    wait_for_previous_kernel();
 }
 
 // `slot` is the call's `fault`. The handle's next call returns what is noted there.

@@ -1,4 +1,5 @@
-// Bytes of an array, as whole aligned vectors and up to 15 loose bytes at each end.
+// Vectorised access to an array at any address. Its bytes are whole aligned 16-byte vectors, and up to 15 loose bytes
+// at each end, which are moved singly so that nothing outside the array is touched.
 #pragma once
 
 #include "kernels/kernel.cuh"
@@ -6,6 +7,7 @@
 namespace cp
 {
 
+using cudaprims::detail::start_copy;
 using cudaprims::detail::vector;
 
 struct span {
@@ -41,6 +43,39 @@ struct span {
             return begin + thread < whole ? begin + thread : end;
         return max(whole, 16 * end_whole()) + thread - 16;
     }
+
+    // A warp starts to copy the bytes to shared memory, where vector i belongs at `at(i)`. See await_copies().
+    template <class At> __device__ void start_loading(At at) const
+    {
+#pragma unroll 1
+        for (unsigned index = own_first(); index < end_whole(); index += 32)
+            start_copy(at(index), vectors + index);
+        const unsigned byte = loose_byte(threadIdx.x % 32);
+        if (byte < end)
+            reinterpret_cast<uint8_t *>(at(byte / 16))[byte % 16] = bytes()[byte];
+    }
 };
+
+// The 16 bytes that start `bytes` into `low` and run on into `high`.
+__device__ __forceinline__ vector shifted(const vector &low, const vector &high, unsigned bytes)
+{
+    uint32_t words[8];
+#pragma unroll
+    for (unsigned i = 0; i < 4; i++) {
+        words[i] = low.words[i];
+        words[i + 4] = high.words[i];
+    }
+#pragma unroll
+    for (unsigned i = 0; i < 6; i++)
+        words[i] = bytes & 8 ? words[i + 2] : words[i];
+#pragma unroll
+    for (unsigned i = 0; i < 5; i++)
+        words[i] = bytes & 4 ? words[i + 1] : words[i];
+    vector result;
+#pragma unroll
+    for (unsigned i = 0; i < 4; i++)
+        result.words[i] = __funnelshift_r(words[i], words[i + 1], 8 * bytes);
+    return result;
+}
 
 } // namespace cp

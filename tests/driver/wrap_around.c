@@ -5,14 +5,14 @@
 static uint32_t epoch_of(cudaprims_handle *handle)
 {
     uint64_t arrivals = 0;
-    const struct cp_tile_state *state = cp_cuda_of(handle)->state[CP_STATE_TILES].start;
+    const struct cp_look_back_state *state = cp_cuda_of(handle)->state[CP_STATE_TILES].start;
     EXPECT_OK(cudaprims_copy(handle, &arrivals, &state->arrivals, sizeof arrivals));
     return arrivals >> 32;
 }
 
 static void set_epoch(cudaprims_handle *handle, uint32_t epoch)
 {
-    struct cp_tile_state *state = cp_cuda_of(handle)->state[CP_STATE_TILES].start;
+    struct cp_look_back_state *state = cp_cuda_of(handle)->state[CP_STATE_TILES].start;
     EXPECT_OK(cudaprims_copy(handle, &state->arrivals, &(uint64_t){(uint64_t)epoch << 32}, sizeof state->arrivals));
 }
 

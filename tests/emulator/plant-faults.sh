@@ -30,8 +30,8 @@ plant() {
 }
 
 "$MAKE" -s tests/emulator/libcuda.la
-plant "a removed block barrier" tests/fold-emulator.sh fold/scan_integers fold/look_back.cuh '/__syncthreads();/d'
-plant "a removed warp barrier" tests/fold-emulator.sh fold/scan_integers fold/tile.cuh '/__syncwarp();/d'
+plant "a removed block barrier" tests/fold-emulator.sh fold/scan_integers look_back.cuh '/__syncthreads();/d'
+plant "a removed warp barrier" tests/fold-emulator.sh fold/scan_integers tile.cuh '/__syncwarp();/d'
 plant "one item too many" tests/fold-emulator.sh fold/scan_integers fold/scan.cuh \
     's/(remaining, capacity)/(remaining + 1, capacity)/'
 exit $missed

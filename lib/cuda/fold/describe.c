@@ -31,7 +31,6 @@ struct cp_source cp_fold_source(const struct cp_call *call, const struct cp_job 
         .type = job->in_type,
         .size = in.size,
         .squares = map == CP_MAP_SQUARE,
-        .offset_words = job->segments.positions ? cp_type_of((int)job->segments.type).size / 4 : 0,
     };
 }
 

@@ -10,11 +10,11 @@ static bool is_exact(const struct cp_job *job)
 static unsigned blocks_for(const struct cp_gpu *gpu, const struct cp_job *job)
 {
     const uint64_t items = job->segments.max_length;
-    const uint64_t round_items = cp_divide_up(CP_STREAM_THREADS / 32 * CP_BATCH_BYTES, cp_type_of(job->in_type).size);
+    const uint64_t round_items = cp_divide_up(CP_WHOLE_THREADS / 32 * CP_BATCH_BYTES, cp_type_of(job->in_type).size);
     const uint64_t useful = cp_divide_up(items, round_items);
-    const uint64_t wave = (uint64_t)gpu->multiprocessors * CP_STREAM_BLOCKS;
+    const uint64_t wave = (uint64_t)gpu->multiprocessors * CP_WHOLE_BLOCKS;
     const uint64_t waves = is_exact(job) ? cp_divide_up(items, wave * CP_EXACT_BLOCK_ITEMS) : 1;
-    /* One more round takes less time than a meeting of two blocks. */
+    /* A block reads a second round in less time than two blocks take to combine their totals. */
     return useful <= 2 ? 1 : (unsigned)cp_min(useful, wave * waves);
 }
 
@@ -24,12 +24,12 @@ struct cp_needs cp_fold_whole_needs(const struct cp_gpu *gpu, const struct cp_jo
     struct cp_needs needs = {0};
     if (blocks > 1)
         needs.state_bytes[CP_STATE_COUNTERS] =
-            is_exact(job) ? sizeof(struct cp_exact_meeting) : blocks * CP_STREAM_MAILBOX_BYTES;
+            is_exact(job) ? sizeof(struct cp_exact_grid_sum) : blocks * CP_WHOLE_STATUS_BYTES;
     return needs;
 }
 
 /* The integer kernels work on unsigned items: signed ones lose their sign, or have it flipped. */
-static enum cp_kernel prepare_integers(struct cp_stream_params *params, const struct cp_job *job, bool is_signed)
+static enum cp_kernel prepare_integers(struct cp_whole_params *params, const struct cp_job *job, bool is_signed)
 {
     struct cp_word_map *map = &params->source.map;
     const cudaprims_op combine = cp_op_combine(job->op);
@@ -63,11 +63,11 @@ cudaprims_status cp_fold_whole_launch(const struct cp_call *call, const struct c
         [CP_SIGNED] = CUDAPRIMS_I64, [CP_UNSIGNED] = CUDAPRIMS_U64, [CP_FLOAT] = CUDAPRIMS_F64};
     const struct cp_type in = cp_type_of(job->in_type);
     const cp_wide neutral = cp_wide_neutral(job->task == CP_SUMMARIZE ? CUDAPRIMS_SUM : job->op, job->in_type);
-    struct cp_stream_params params = {
+    struct cp_whole_params params = {
         .source = cp_fold_source(call, job),
         .sink = cp_fold_sink(job),
         .partial = job->partial,
-        .meeting = call->state[CP_STATE_COUNTERS],
+        .across_blocks = call->state[CP_STATE_COUNTERS],
         .filler = cp_bits_repeated(cp_wide_to_bits(job->in_type, neutral), in.size),
     };
     if (job->task == CP_SUMMARIZE) {

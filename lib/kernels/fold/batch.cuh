@@ -1,8 +1,8 @@
 // Reductions of one lane's batch. Narrow integers stay packed, as there is time for only a few instructions a byte.
 #pragma once
 
-#include "kernels/fold/range.cuh"
-#include "kernels/fold/stream.cuh"
+#include "kernels/fold/monoids.cuh"
+#include "kernels/fold/whole.cuh"
 
 namespace cp::fold
 {
@@ -78,7 +78,7 @@ __device__ __forceinline__ auto fold_floats(const batch &items, Op op, Map map)
     return tree<batch_items<float_size<Type>>>(op, [&](unsigned i) { return map(items.number<Type>(i)); });
 }
 
-// The rare way through a batch of floats: a loop that is not unrolled, in which the items move down to the first place.
+// The rare way through a batch of floats: a loop that is not unrolled, in which the items move down to the front.
 template <unsigned Type, unsigned Words, class Visit>
 __device__ __forceinline__ void for_each_float(packed<Words> items, Visit visit)
 {

@@ -2,35 +2,35 @@
 // from `start` at each of the `heads`, and leaves in `carry` what the next chunk goes on from.
 #pragma once
 
-#include "kernels/fold/algebra.cuh"
+#include "kernels/fold/chunk.cuh"
 
 namespace cp::fold
 {
 
 // For integers and extremes, whose carry is a number.
-template <bool Exclusive, class A>
-__device__ __forceinline__ void scan_plainly(chunk<A> &numbers, typename A::carry &carry, unsigned heads,
-                                             typename A::number start)
+template <bool Exclusive, class M>
+__device__ __forceinline__ void scan_plainly(chunk<M> &numbers, typename M::carry &carry, unsigned heads,
+                                             typename M::number start)
 {
 #pragma unroll
     for (unsigned i = 0; i < CP_CHUNK_ITEMS; i++) {
         if (heads >> i & 1)
             carry = start;
         const auto before = carry;
-        carry = typename A::op{}(before, numbers.items[i]);
+        carry = typename M::op{}(before, numbers.items[i]);
         numbers.items[i] = Exclusive ? before : carry;
     }
 }
 
 // For floats of any size: every step is in the carry's type.
-template <bool Exclusive, class A>
-__device__ __forceinline__ void scan_as_carries(chunk<A> &numbers, typename A::carry &carry, unsigned heads,
-                                                typename A::number start, const cp_sink &sink)
+template <bool Exclusive, class M>
+__device__ __forceinline__ void scan_as_carries(chunk<M> &numbers, typename M::carry &carry, unsigned heads,
+                                                typename M::number start, const cp_sink &sink)
 {
-    replace_one_by_one(numbers.items, [&](typename A::number item, unsigned i) {
-        const auto before = heads >> i & 1 ? typename A::carry(start) : carry;
-        carry = typename A::op{}(before, numbers.widened(item));
-        return A::narrowed(Exclusive ? before : carry, sink);
+    replace_one_by_one(numbers.items, [&](typename M::number item, unsigned i) {
+        const auto before = heads >> i & 1 ? typename M::carry(start) : carry;
+        carry = typename M::op{}(before, numbers.widened(item));
+        return M::narrowed(Exclusive ? before : carry, sink);
     });
 }
 
@@ -59,15 +59,15 @@ __device__ __forceinline__ void scan_ordinary_factors(chunk<product_f64> &number
 }
 
 // Any of the three. A float sum is right in range and accuracy, but only monotone_sum.cuh gives the scan of one.
-template <bool Exclusive, class A>
-__device__ __forceinline__ void scan_chunk(chunk<A> &numbers, typename A::carry &carry, unsigned heads,
-                                           typename A::number start, const cp_sink &sink)
+template <bool Exclusive, class M>
+__device__ __forceinline__ void scan_chunk(chunk<M> &numbers, typename M::carry &carry, unsigned heads,
+                                           typename M::number start, const cp_sink &sink)
 {
-    if constexpr (A::multiplies_floats) {
+    if constexpr (M::multiplies_floats) {
         if (numbers.is_ordinary)
             return scan_ordinary_factors<Exclusive>(numbers, carry, heads, start);
     }
-    if constexpr (A::keeps_range)
+    if constexpr (M::keeps_range)
         scan_as_carries<Exclusive>(numbers, carry, heads, start, sink);
     else
         scan_plainly<Exclusive>(numbers, carry, heads, start);

@@ -1,9 +1,10 @@
-// Correctly rounded sums, at one speed whatever the exponents. A block adds significands, 16 bits at a time, to a
+// Correctly rounded sums by a superaccumulator: a fixed-point number as wide as the whole range of floats, in which
+// addition is exact. The speed is the same whatever the exponents. A block adds significands, 16 bits at a time, to a
 // table in shared memory that has a row for every 8 bits of the exponent's range. Each lane has a column, so the
 // atomic additions never meet in a bank.
 #pragma once
 
-#include "kernels/fold/stream.cuh"
+#include "kernels/fold/whole.cuh"
 
 namespace cp::fold
 {
@@ -11,8 +12,8 @@ namespace cp::fold
 template <class Bits> struct exact_table {
     static constexpr bool is_f64 = sizeof(Bits) == 8;
     static constexpr unsigned fraction_bits = is_f64 ? 52 : 23;
-    static constexpr unsigned pieces = sizeof(Bits) / 2;
-    static constexpr unsigned rows = (is_f64 ? 2048 : 256) / 8 + 2 * (pieces - 1);
+    static constexpr unsigned digits = sizeof(Bits) / 2;
+    static constexpr unsigned rows = (is_f64 ? 2048 : 256) / 8 + 2 * (digits - 1);
     static constexpr unsigned lowest_position = is_f64 ? 0 : 1074 - 149; // of the least subnormal, in cp_exact_sum
     static constexpr Bits sign = Bits{1} << (8 * sizeof(Bits) - 1);
     static constexpr Bits infinity = (sign - 1) >> fraction_bits << fraction_bits;
@@ -39,9 +40,9 @@ template <class Bits> struct exact_table {
         const Signed value = static_cast<Signed>(bits & sign ? 0 - scaled : scaled);
         uint32_t *cell = &cells[position / 8][threadIdx.x % 32];
 #pragma unroll
-        for (unsigned i = 0; i < pieces; i++) {
-            const auto piece = static_cast<uint32_t>(value >> 16 * i);
-            atomicAdd(cell + 2 * 32 * i, i + 1 < pieces ? piece & 0xffff : piece);
+        for (unsigned i = 0; i < digits; i++) {
+            const auto digit = static_cast<uint32_t>(value >> 16 * i);
+            atomicAdd(cell + 2 * 32 * i, i + 1 < digits ? digit & 0xffff : digit);
         }
     }
 
@@ -92,43 +93,43 @@ template <class Bits> struct exact_table {
 };
 
 // Adds the block's sum to that of all blocks. Returns true in the last to do so, which then has the whole.
-template <class Table> __device__ __forceinline__ bool gather_exactly(Table &table, cp_exact_meeting &meeting)
+template <class Table> __device__ __forceinline__ bool add_across_blocks(Table &table, cp_exact_grid_sum &across_blocks)
 {
     const unsigned index = threadIdx.x;
     const unsigned long long own = index <= CP_EXACT_LIMBS ? *Table::word(table.sum, index) : 0;
     if (own && index < CP_EXACT_LIMBS)
-        atomicAdd(Table::word(meeting.sum, index), own);
+        atomicAdd(Table::word(across_blocks.sum, index), own);
     else if (own)
-        atomicOr(Table::word(meeting.sum, index), own);
+        atomicOr(Table::word(across_blocks.sum, index), own);
     __threadfence();
     __syncthreads();
     if (index == 0)
-        table.is_last = atomicInc(&meeting.arrivals, gridDim.x - 1) == gridDim.x - 1;
+        table.is_last = atomicInc(&across_blocks.arrivals, gridDim.x - 1) == gridDim.x - 1;
     __syncthreads();
     if (!table.is_last)
         return false;
     __threadfence();
     if (index <= CP_EXACT_LIMBS)
-        *Table::word(table.sum, index) = atomicExch(Table::word(meeting.sum, index), 0ULL);
+        *Table::word(table.sum, index) = atomicExch(Table::word(across_blocks.sum, index), 0ULL);
     return true;
 }
 
 // With a `partial`, the sum starts from it, and goes to the sink's results if there are any, else back to it.
-template <class Bits> __device__ __forceinline__ void sum_exactly(const cp_stream_params &params)
+template <class Bits> __device__ __forceinline__ void sum_exactly(const cp_whole_params &params)
 {
-    take_turn();
+    wait_for_previous_kernel();
     using Table = exact_table<Bits>;
-    static_assert(Table::rows <= CP_STREAM_THREADS && 2 * CP_EXACT_BLOCK_ITEMS / 32 <= 1 << 15);
+    static_assert(Table::rows <= CP_WHOLE_THREADS && 2 * CP_EXACT_BLOCK_ITEMS / 32 <= 1 << 15);
     Table &table = static_shared<Table>();
     const unsigned index = threadIdx.x;
-    for (unsigned i = index; i < Table::rows * 32; i += CP_STREAM_THREADS)
+    for (unsigned i = index; i < Table::rows * 32; i += CP_WHOLE_THREADS)
         table.cells[i / 32][i % 32] = 0;
     if (index <= CP_EXACT_LIMBS)
         *Table::word(table.sum, index) =
             params.partial && blockIdx.x == 0 ? *Table::word(params.partial->exact, index) : 0;
     __syncthreads();
 
-    const stream input(params.source);
+    const batch_reader input(params.source);
     uint32_t seen = 0;
     input.for_each_batch([&](uint32_t batch_index) {
         batch items = input.read(batch_index, [&] { return params.filler; });
@@ -142,7 +143,7 @@ template <class Bits> __device__ __forceinline__ void sum_exactly(const cp_strea
     if (index < Table::rows)
         table.add_row_to_sum(index);
     __syncthreads();
-    if (gridDim.x > 1 && !gather_exactly(table, *static_cast<cp_exact_meeting *>(params.meeting)))
+    if (gridDim.x > 1 && !add_across_blocks(table, *static_cast<cp_exact_grid_sum *>(params.across_blocks)))
         return;
     __syncthreads();
 

@@ -11,7 +11,7 @@
     M(fold, exact)                    \
     M(fold, scan_integers)            \
     M(fold, scan_floats)              \
-    M(fold, plan_cuts)                \
+    M(fold, partition)                \
     M(fold, scan_segments_integers)   \
     M(fold, scan_segments_floats)     \
     M(fold, reduce_few)               \
@@ -19,71 +19,80 @@
     M(fold, reduce_segments_floats)   \
     M(fold, reduce_segments_indices)
 
-/* A(..., an algebra of algebra.cuh, bytes of its number, bytes of its value) */
-#define CP_INTEGER_ALGEBRAS(A, ...)   \
+/* A(..., a monoid of monoids.cuh, bytes of its number, bytes of its value) */
+#define CP_INTEGER_MONOIDS(A, ...)   \
     A(__VA_ARGS__, sum_i32, 4, 4)     \
     A(__VA_ARGS__, sum_i64, 8, 8)     \
     A(__VA_ARGS__, product_i32, 4, 4) \
     A(__VA_ARGS__, product_i64, 8, 8) \
     A(__VA_ARGS__, max_i32, 4, 4)     \
     A(__VA_ARGS__, max_i64, 8, 8)
-#define CP_FLOAT_ALGEBRAS(A, ...)     \
+#define CP_FLOAT_MONOIDS(A, ...)     \
     A(__VA_ARGS__, sum_f32, 4, 4)     \
     A(__VA_ARGS__, sum_f64, 8, 8)     \
     A(__VA_ARGS__, product_f64, 8, 8) \
     A(__VA_ARGS__, max_f32, 4, 4)     \
     A(__VA_ARGS__, max_f64, 8, 8)
-#define CP_INDEX_ALGEBRAS(A, ...)     \
+#define CP_INDEX_MONOIDS(A, ...)     \
     A(__VA_ARGS__, argmax_i32, 4, 8)  \
     A(__VA_ARGS__, argmax_i64, 8, 16) \
     A(__VA_ARGS__, argmax_f32, 4, 8)  \
     A(__VA_ARGS__, argmax_f64, 8, 16)
-#define CP_ALGEBRAS(A, ...) \
-    CP_INTEGER_ALGEBRAS(A, __VA_ARGS__) CP_FLOAT_ALGEBRAS(A, __VA_ARGS__) CP_INDEX_ALGEBRAS(A, __VA_ARGS__)
+#define CP_MONOIDS(A, ...) \
+    CP_INTEGER_MONOIDS(A, __VA_ARGS__) CP_FLOAT_MONOIDS(A, __VA_ARGS__) CP_INDEX_MONOIDS(A, __VA_ARGS__)
 // clang-format on
 
-#define CP_STREAM_KERNEL(X, name, ...) \
-    X(name, CP_STREAM_THREADS, CP_STREAM_BLOCKS, 0, struct cp_stream_params, cp::fold::__VA_ARGS__)
+#define CP_WHOLE_KERNEL(X, name, ...) \
+    X(name, CP_WHOLE_THREADS, CP_WHOLE_BLOCKS, 0, struct cp_whole_params, cp::fold::__VA_ARGS__)
 
-#define CP_KERNELS_reduce(X)                                                       \
-    CP_STREAM_KERNEL(X, reduce_integer_sum, reduce<cp::fold::integer_sum>)         \
-    CP_STREAM_KERNEL(X, reduce_integer_product, reduce<cp::fold::integer_product>) \
-    CP_STREAM_KERNEL(X, reduce_integer_best, reduce_best<cp::fold::integer_best>)  \
-    CP_STREAM_KERNEL(X, reduce_float_sum, reduce<cp::fold::float_sum>)             \
-    CP_STREAM_KERNEL(X, reduce_float_product, reduce<cp::fold::float_product>)     \
-    CP_STREAM_KERNEL(X, reduce_float_best, reduce_best<cp::fold::float_best>)      \
-    X(reset_partial, 32, 1, 0, struct cp_stream_params, cp::fold::reset_partial)   \
-    X(fetch_partial, 32, 1, 0, struct cp_stream_params, cp::fold::fetch_partial)
+#define CP_KERNELS_reduce(X)                                                      \
+    CP_WHOLE_KERNEL(X, reduce_integer_sum, reduce<cp::fold::integer_sum>)         \
+    CP_WHOLE_KERNEL(X, reduce_integer_product, reduce<cp::fold::integer_product>) \
+    CP_WHOLE_KERNEL(X, reduce_integer_best, reduce_best<cp::fold::integer_best>)  \
+    CP_WHOLE_KERNEL(X, reduce_float_sum, reduce<cp::fold::float_sum>)             \
+    CP_WHOLE_KERNEL(X, reduce_float_product, reduce<cp::fold::float_product>)     \
+    CP_WHOLE_KERNEL(X, reduce_float_best, reduce_best<cp::fold::float_best>)      \
+    X(reset_partial, 32, 1, 0, struct cp_whole_params, cp::fold::reset_partial)   \
+    X(fetch_partial, 32, 1, 0, struct cp_whole_params, cp::fold::fetch_partial)
 
-#define CP_KERNELS_summarize(X)                                                      \
-    CP_STREAM_KERNEL(X, summarize_integers, summarize<cp::fold::integer_summary>)    \
-    CP_STREAM_KERNEL(X, summarize_floats, summarize<cp::fold::float_summary<float>>) \
-    CP_STREAM_KERNEL(X, summarize_doubles, summarize<cp::fold::float_summary<double>>)
+#define CP_KERNELS_summarize(X)                                                     \
+    CP_WHOLE_KERNEL(X, summarize_integers, summarize<cp::fold::integer_summary>)    \
+    CP_WHOLE_KERNEL(X, summarize_floats, summarize<cp::fold::float_summary<float>>) \
+    CP_WHOLE_KERNEL(X, summarize_doubles, summarize<cp::fold::float_summary<double>>)
 
-#define CP_KERNELS_exact(X)                               \
-    CP_STREAM_KERNEL(X, exact_f32, sum_exactly<uint32_t>) \
-    CP_STREAM_KERNEL(X, exact_f64, sum_exactly<uint64_t>)
+#define CP_KERNELS_exact(X)                              \
+    CP_WHOLE_KERNEL(X, exact_f32, sum_exactly<uint32_t>) \
+    CP_WHOLE_KERNEL(X, exact_f64, sum_exactly<uint64_t>)
 
-#define CP_SCAN_KERNEL(X, task, algebra, number, value) \
-    X(task##_##algebra, CP_TILE_THREADS, CP_TILE_BLOCKS, 0, struct cp_tile_params, cp::fold::task<cp::fold::algebra>)
+#define CP_SCAN_KERNEL(X, task, monoid, number, value) \
+    X(task##_##monoid, CP_TILE_THREADS, CP_TILE_BLOCKS, 0, struct cp_tile_params, cp::fold::task<cp::fold::monoid>)
 
-#define CP_KERNELS_scan_integers(X) CP_INTEGER_ALGEBRAS(CP_SCAN_KERNEL, X, scan)
-#define CP_KERNELS_scan_floats(X) CP_FLOAT_ALGEBRAS(CP_SCAN_KERNEL, X, scan)
-#define CP_KERNELS_plan_cuts(X) X(plan_cuts, CP_PLAN_THREADS, 8, 0, struct cp_tile_params, cp::fold::plan_cuts)
-#define CP_KERNELS_scan_segments_integers(X) CP_INTEGER_ALGEBRAS(CP_SCAN_KERNEL, X, scan_segments)
-#define CP_KERNELS_scan_segments_floats(X) CP_FLOAT_ALGEBRAS(CP_SCAN_KERNEL, X, scan_segments)
+#define CP_KERNELS_scan_integers(X) CP_INTEGER_MONOIDS(CP_SCAN_KERNEL, X, scan)
+#define CP_KERNELS_scan_floats(X) CP_FLOAT_MONOIDS(CP_SCAN_KERNEL, X, scan)
+#define CP_KERNELS_partition(X) X(partition, CP_PARTITION_THREADS, 8, 0, struct cp_tile_params, cp::fold::partition)
+#define CP_KERNELS_scan_segments_integers(X) CP_INTEGER_MONOIDS(CP_SCAN_KERNEL, X, scan_segments)
+#define CP_KERNELS_scan_segments_floats(X) CP_FLOAT_MONOIDS(CP_SCAN_KERNEL, X, scan_segments)
 
-#define CP_FEW_KERNEL(X, algebra, number, value) \
-    X(reduce_few_##algebra, CP_FEW_THREADS, 2, 0, struct cp_tile_params, cp::fold::reduce_few<cp::fold::algebra>)
+#define CP_FEW_KERNEL(X, monoid, number, value) \
+    X(reduce_few_##monoid, CP_FEW_THREADS, 2, 0, struct cp_tile_params, cp::fold::reduce_few<cp::fold::monoid>)
 
-#define CP_KERNELS_reduce_few(X) CP_ALGEBRAS(CP_FEW_KERNEL, X)
+#define CP_KERNELS_reduce_few(X) CP_MONOIDS(CP_FEW_KERNEL, X)
 
-#define CP_WALK_KERNEL(X, algebra, number, value)                                                              \
-    X(reduce_segments_##algebra, CP_TILE_THREADS, CP_WALK_BLOCKS(number, value), CP_WALK_BYTES(number, value), \
-      struct cp_tile_params, cp::fold::reduce_segments<cp::fold::algebra>)
+/* Stand-ins that have the sizes of the walking kernels' shared memory. */
+typedef uint32_t cp_bytes_4[1], cp_bytes_8[2], cp_bytes_16[4];
+#define CP_WALK_STAND_IN(unused, monoid, number, value)                  \
+    struct cp_walk_##monoid {                                            \
+        CP_WALK_MEMORY(cp_bytes_16, cp_bytes_##number, cp_bytes_##value) \
+    };
+CP_MONOIDS(CP_WALK_STAND_IN, )
+#define CP_WALK_BYTES(monoid) (CP_TILE_THREADS / 32 * sizeof(struct cp_walk_##monoid))
 
-#define CP_KERNELS_reduce_segments_integers(X) CP_INTEGER_ALGEBRAS(CP_WALK_KERNEL, X)
-#define CP_KERNELS_reduce_segments_floats(X) CP_FLOAT_ALGEBRAS(CP_WALK_KERNEL, X)
-#define CP_KERNELS_reduce_segments_indices(X) CP_INDEX_ALGEBRAS(CP_WALK_KERNEL, X)
+#define CP_WALK_KERNEL(X, monoid, number, value)                                                       \
+    X(reduce_segments_##monoid, CP_TILE_THREADS, CP_WALK_BLOCKS(number, value), CP_WALK_BYTES(monoid), \
+      struct cp_tile_params, cp::fold::reduce_segments<cp::fold::monoid>)
+
+#define CP_KERNELS_reduce_segments_integers(X) CP_INTEGER_MONOIDS(CP_WALK_KERNEL, X)
+#define CP_KERNELS_reduce_segments_floats(X) CP_FLOAT_MONOIDS(CP_WALK_KERNEL, X)
+#define CP_KERNELS_reduce_segments_indices(X) CP_INDEX_MONOIDS(CP_WALK_KERNEL, X)
 
 #endif

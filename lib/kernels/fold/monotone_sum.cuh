@@ -7,9 +7,9 @@
 // miss the run's own end by a rounding or two, which a clamp makes good.
 #pragma once
 
-#include "kernels/fold/algebra.cuh"
-#include "kernels/fold/look_back.cuh"
-#include "kernels/fold/tile.cuh"
+#include "kernels/fold/chunk.cuh"
+#include "kernels/fold/scan_tile.cuh"
+#include "kernels/look_back.cuh"
 
 namespace cp::fold
 {
@@ -47,18 +47,18 @@ struct no_heads {
     __device__ unsigned operator()(unsigned) const { return 0; }
 };
 
-template <class A, class Heads> class monotone_run
+template <class M, class Heads> class monotone_run
 {
-    using number = typename A::number;
-    using carry = typename A::carry;
+    using number = typename M::number;
+    using carry = typename M::carry;
 
 public:
-    // Adds up this thread's places before `end`, in exactly the order that scan() will.
-    __device__ monotone_run(const tile &staged, const cp_tile_params &params, unsigned end, Heads heads_of)
+    // Adds up this thread's positions before `end`, in exactly the order that scan() will.
+    __device__ monotone_run(const scan_tile &staged, const cp_tile_params &params, unsigned end, Heads heads_of)
         : staged(staged), params(params), end(end), heads_of(heads_of)
     {
         staged.for_each_chunk(end, [&](unsigned index, const vector *from, unsigned wanted, vector *) {
-            chunk<A> numbers(vectors_at(from), params, wanted);
+            chunk<M> numbers(vectors_at(from), params, wanted);
             is_ordinary &= numbers.is_ordinary;
             own.has_head |= heads_of(index) != 0;
             sum_within_run(numbers, plain_total, heads_of(index), [](number within, unsigned) { return within; });
@@ -66,7 +66,7 @@ public:
         own.total = plain_total;
         if (is_ordinary)
             return;
-        own.total = A::neutral();
+        own.total = M::neutral();
         for_each_term([&](unsigned, carry term, bool is_head) { own.total = is_head ? term : own.total + term; });
     }
 
@@ -76,7 +76,7 @@ public:
     // exclusive scan puts the result of no items at their heads, or with `keeps_totals` the total of the one before.
     __device__ void scan(carry before, number last, number start, bool keeps_totals) const
     {
-        const number base = A::narrowed(before, params.sink);
+        const number base = M::narrowed(before, params.sink);
         const end_clamp<number> clamp = clamp_for(plain_total, base + plain_total, last);
         const form needed = warp_form(clamp);
         if (!is_ordinary)
@@ -88,12 +88,12 @@ public:
     }
 
 private:
-    const tile &staged;
+    const scan_tile &staged;
     const cp_tile_params &params;
     const unsigned end;
     const Heads heads_of;
     bool is_ordinary = true;
-    number plain_total = A::neutral();
+    number plain_total = M::neutral();
     tail<carry> own = {};
 
     // Heads and the clamp each cost three instructions an item, so a warp runs a loop with only those that it needs.
@@ -109,21 +109,21 @@ private:
     // Finds the sum up to each item, from the run's start or the last head, and replaces the item by `finish` of that
     // sum and its index. `upto` passes from chunk to chunk.
     template <class Finish>
-    __device__ static void sum_within_run(chunk<A> &numbers, number &upto, unsigned heads, Finish finish)
+    __device__ static void sum_within_run(chunk<M> &numbers, number &upto, unsigned heads, Finish finish)
     {
         number chain = upto, earlier = upto;
 #pragma unroll
         for (unsigned i = 0; i < CP_CHUNK_ITEMS; i++) {
-            if (A::splits_chunks && i % half_chunk == 0) {
+            if (M::splits_chunks && i % half_chunk == 0) {
                 earlier = upto;
-                chain = A::neutral();
+                chain = M::neutral();
             }
             chain += numbers.items[i];
             if (heads >> i & 1) {
-                earlier = A::neutral();
+                earlier = M::neutral();
                 chain = numbers.items[i];
             }
-            upto = A::splits_chunks ? earlier + chain : chain;
+            upto = M::splits_chunks ? earlier + chain : chain;
             numbers.items[i] = finish(upto, i);
         }
     }
@@ -138,8 +138,8 @@ private:
     __device__ void scan_ordinary(number base, end_clamp<number> clamp, number start, bool keeps_totals,
                                   form needed) const
     {
-        number upto = A::neutral(), previous = base;
-        const auto scan_chunk = [&](chunk<A> &numbers, unsigned heads, bool clamps) {
+        number upto = M::neutral(), previous = base;
+        const auto scan_chunk = [&](chunk<M> &numbers, unsigned heads, bool clamps) {
             const unsigned emptied = keeps_totals ? 0 : heads;
             sum_within_run(numbers, upto, heads, [&](number within, unsigned i) {
                 if (heads >> i & 1)
@@ -149,7 +149,7 @@ private:
             });
         };
         staged.for_each_chunk(end, [&](unsigned index, const vector *from, unsigned wanted, vector *to) {
-            chunk<A> numbers(vectors_at(from), params, wanted, /* is_known_ordinary */ true);
+            chunk<M> numbers(vectors_at(from), params, wanted, /* is_known_ordinary */ true);
             if (needed == form::clamp)
                 scan_chunk(numbers, 0, true);
             else if (needed == form::heads)
@@ -163,19 +163,19 @@ private:
     // An exclusive result is the previous inclusive one, bit for bit.
     __device__ number delayed(number inclusive, number &previous, unsigned is_head, number start) const
     {
-        const number exclusive = is_head ? chunk<A>::of_no_items(start, params) : previous;
+        const number exclusive = is_head ? chunk<M>::of_no_items(start, params) : previous;
         previous = inclusive;
         return exclusive;
     }
 
-    // Calls `visit(index, term, is_head)` for each place of the run, with its mapped item as a carry.
+    // Calls `visit(index, term, is_head)` for each position of the run, with its mapped item as a carry.
     template <class Visit> __device__ void for_each_term(Visit visit) const
     {
         const cp_source &source = params.source;
 #pragma unroll 1
-        for (unsigned i = 0; i < params.run_items && staged.first_place() + i < end; i++) {
-            number item = A::neutral();
-            if (staged.items.cover(staged.first_place() + i, 1)) {
+        for (unsigned i = 0; i < params.layout.run_items && staged.first_position() + i < end; i++) {
+            number item = M::neutral();
+            if (staged.items.cover(staged.first_position() + i, 1)) {
                 const uint64_t bits = cp_bits_load(staged.input(), source.size, i) & source.map.keep;
                 item = static_cast<number>(cp_wide_from_bits(source.type, bits).f64);
             }
@@ -187,16 +187,16 @@ private:
     // The sums within this run may not fit a number, so the clamp is told only their side of the total: -1, 0 or 1.
     __device__ void scan_as_carries(carry base, number last, number start, bool keeps_totals) const
     {
-        const end_clamp<number> clamp = clamp_for(0, A::narrowed(base + own.total, params.sink), last);
-        number previous = A::narrowed(base, params.sink);
-        carry upto = A::neutral();
+        const end_clamp<number> clamp = clamp_for(0, M::narrowed(base + own.total, params.sink), last);
+        number previous = M::narrowed(base, params.sink);
+        carry upto = M::neutral();
         for_each_term([&](unsigned index, carry term, bool is_head) {
             base = is_head ? carry(start) : base;
             upto = is_head ? term : upto + term;
-            number result = clamp(static_cast<number>(compare(upto, own.total)), A::narrowed(base + upto, params.sink));
+            number result = clamp(static_cast<number>(compare(upto, own.total)), M::narrowed(base + upto, params.sink));
             if (params.sink.flags & CUDAPRIMS_EXCLUSIVE)
                 result = delayed(result, previous, is_head && !keeps_totals, start);
-            chunk<A>::with_stored(
+            chunk<M>::with_stored(
                 params, result, [&](auto bits) { reinterpret_cast<decltype(bits) *>(staged.output())[index] = bits; });
         });
     }

@@ -1,7 +1,9 @@
-// Keeps the next offsets of a warp's share in shared memory. Read on demand, they would queue behind the items.
+// A ring buffer in shared memory that prefetches the offsets of a warp's range. Read on demand, they would queue behind
+// the loads of items, and the warp would wait for each.
 #pragma once
 
-#include "kernels/fold/share.cuh"
+#include "kernels/fold/params.h"
+#include "kernels/merge_path_range.cuh"
 
 namespace cp::fold
 {
@@ -11,8 +13,8 @@ class offset_ring
 public:
     using storage = uint32_t[CP_RING_WORDS];
 
-    __device__ offset_ring(storage &memory, const cp_source &source, const share &own)
-        : memory(memory), words(own.offsets()), offset_words(source.offset_words), segments(own.segments),
+    __device__ offset_ring(storage &memory, const cp_source &source, const merge_path_range &own)
+        : memory(memory), words(own.offsets()), offset_words(source.segments.offset_words), segments(own.segments),
           ready(offset_words ? 0 : segments)
     {
     }

@@ -4,39 +4,48 @@
 
 #include "common/partial.h"
 #include "common/segments.h"
+#include "kernels/look_back.h"
+#include "kernels/merge_path.h"
+#include "kernels/tile.h"
 
 enum {
-    /* Streams: a warp reads a batch at a time, into registers. */
-    CP_STREAM_THREADS = 512,
-    CP_STREAM_BLOCKS = 2,
-    CP_BATCH_VECTORS = 4, /* for each lane */
+    /* Reductions of one segment. Two such blocks fit a multiprocessor of every GPU, with 64 registers for each thread.
+     * Between them they have 64 KB of reads under way, to cover the memory's latency. */
+    CP_WHOLE_THREADS = 512,
+    CP_WHOLE_BLOCKS = 2,
+    CP_BATCH_VECTORS = 4, /* that a lane reads at a time */
     CP_BATCH_BYTES = 32 * 16 * CP_BATCH_VECTORS,
-    CP_STREAM_MAILBOX_BYTES = 128, /* for each block: a summary's extremes and sums */
-    CP_EXACT_BLOCK_ITEMS = 1 << 19,
+    CP_WHOLE_STATUS_BYTES = 128,    /* for each block: room for a summary's extremes and sums, and their tags */
+    CP_EXACT_BLOCK_ITEMS = 1 << 19, /* too few to overflow a 32-bit cell of the exact sum's table */
 
-    /* Tiles: a thread has a run of neighbouring items in shared memory, and takes them a chunk at a time. */
-    CP_TILE_THREADS = 128,
-    CP_TILE_BLOCKS = 6,
-    CP_RUN_BYTES = 256, /* at most */
-    CP_CHUNK_ITEMS = 16,
-    CP_SEGMENTED_RUN_ITEMS = 128, /* at most: a bit for each must fit the vector that follows the run */
-    /* The slots, a vector for each warp, and two slots that offsets may need where the last run ends early. */
-    CP_TILE_VECTORS = CP_TILE_THREADS * (CP_RUN_BYTES / 16 + 1) + CP_TILE_THREADS / 32 + 2 * (CP_RUN_BYTES / 16 + 1),
-    CP_TILE_MAILBOX_BYTES = 32,
+    /* Segmented scans. */
+    CP_SEGMENTED_RUN_ITEMS = 128, /* at most: a head flag for each must fit the vector that follows the run */
+    CP_PARTITION_THREADS = 256,
+    CP_PARTITION_LANES = 8, /* for each search: thousands run at once, so fewer probes matter more than fewer rounds */
 
-    /* Segments are divided into shares: a tile's for a scan, and a warp's, walked by windows, for a reduction. */
-    CP_SHARE_ALIGNMENT = 32, /* a share counts its places from a multiple of this many items */
-    CP_WINDOW_ITEMS = 32 * CP_CHUNK_ITEMS,
-    CP_RING_WORDS = 256,
-    CP_FEW_THREADS = 512, /* at most, where a block reduces a whole segment */
-    CP_PLAN_THREADS = 256,
-    CP_PLAN_LANES = 8 /* share the search for one cut */
+    /* Segmented reductions. */
+    CP_WINDOW_ITEMS = 32 * CP_CHUNK_ITEMS, /* a chunk for each lane */
+    CP_RING_WORDS = 256,                   /* of offsets: a whole window's, unless its segments are very short */
+    CP_WALK_STATIC_BYTES = 256,            /* of shared memory, at most: the look-back's */
+    CP_FEW_THREADS = 512                   /* at most, where a block reduces a whole segment */
 };
 
-/* A walking block's shared memory (input, rows and offsets), and how many such blocks do best on an H100, by the sizes
- * in its algebra. The rest of the multiprocessor's memory holds the reads that are under way. */
-#define CP_WALK_BYTES(number, value) \
-    (CP_TILE_THREADS / 32 * (576 * (number) + 16 + CP_WINDOW_ITEMS * (value) + 32 * 16 + 4 * CP_RING_WORDS))
+/* A window's input has a vector of padding after every eighth, against bank conflicts. Misalignment adds one more. */
+#define CP_WINDOW_VECTORS(number_size) (CP_WINDOW_ITEMS * (number_size) / 16 * 9 / 8 + 1)
+
+/* The members of a warp's shared memory in reduce_segments.cuh. The kernel declares them with its own types, and the
+ * planner with any of the same sizes. A row belongs to one lane's chunk: it has the segment's total up to each item,
+ * and a byte for each item that is a segment's last. */
+#define CP_WALK_MEMORY(vector, number, value)        \
+    vector input[CP_WINDOW_VECTORS(sizeof(number))]; \
+    struct {                                         \
+        value upto[CP_CHUNK_ITEMS];                  \
+        vector lasts;                                \
+    } rows[32];                                      \
+    uint32_t offsets[CP_RING_WORDS];
+
+/* How many walking blocks do best on an H100's multiprocessor, by the sizes in their monoid. The rest of its memory is
+ * the L1 cache, which holds the reads that are under way. */
 #define CP_WALK_BLOCKS(number, value) ((number) == 4 ? ((value) == 4 ? 6 : 5) : (value) == 8 ? 4 : 3)
 
 /* An item's bits, repeated to fill 64. */
@@ -69,7 +78,6 @@ struct cp_source {
     struct cp_extension extension;
     uint32_t type, size;
     uint32_t squares;
-    uint32_t offset_words; /* of 32 bits, in each offset */
 };
 
 /* What each result starts from, and where it goes. */
@@ -84,55 +92,31 @@ struct cp_sink {
     uint32_t kind; /* the cp_kind of the values that are combined */
 };
 
-struct cp_stream_params {
+struct cp_whole_params {
     struct cp_source source;
     struct cp_sink sink;
     union cp_partial *partial; /* if given, takes the place of the sink's init and results */
-    void *meeting;             /* CP_STATE_COUNTERS */
+    void *across_blocks;       /* CP_STATE_COUNTERS */
     uint64_t filler;           /* 64 bits of items that change no result */
 };
 
-struct cp_exact_meeting {
+struct cp_exact_grid_sum {
     struct cp_exact_sum sum;
     uint32_t arrivals;
-};
-
-/* The start of CP_STATE_TILES. Mailboxes follow, tagged with the epoch of the call that wrote them. */
-struct cp_tile_state {
-    uint64_t arrivals;   /* epoch << 32 | blocks of this call that have started */
-    uint32_t departures; /* counted only in the last epoch, whose last block clears the mailboxes */
-    uint32_t most_mailboxes;
-    uint64_t padding[2];
-};
-
-#define CP_LAST_EPOCH 0x7ffffffeU
-
-/* One for each tile, for each 32 tiles, and for each 1,024. */
-CUDAPRIMS_INLINE uint32_t cp_tile_mailboxes(uint32_t tiles)
-{
-    return tiles + tiles / 32 + tiles / 1024;
-}
-
-/* Where one share ends and the next begins. */
-struct cp_cut {
-    uint64_t segment; /* the first that has not ended */
-    uint64_t item;
 };
 
 struct cp_tile_params {
     struct cp_source source;
     struct cp_sink sink;
     void *scanned;
-    struct cp_tile_state *state;
-    struct cp_cut *cuts;               /* if NULL, each tile finds its own */
-    uint64_t value_flip, scanned_flip; /* the word map's `flip`, for a widened value and for 64 bits of output */
-    double share_items;                /* on average */
+    struct cp_look_back_state *state;
+    struct cp_merge_path_coord *coords; /* if NULL, each tile finds its own */
+    uint64_t value_flip, scanned_flip;  /* the word map's `flip`, for a widened value and for 64 bits of output */
+    double range_items;                 /* on average */
     uint32_t tiles;
-    uint32_t tiles_ahead; /* a tile prefetches for the one that is so much later */
-    uint32_t run_items;   /* a power of two, at least a chunk */
-    uint32_t in_shift,
-        slot_shift; /* log2 of the vectors of a run's input, and of its output; a walk's run is a chunk */
-    uint32_t share_span, end_span; /* a share covers share_span, where an item takes 1 and a segment's end end_span */
+    uint32_t tiles_ahead;         /* a tile prefetches for the one that is so much later */
+    struct cp_tile_layout layout; /* a segmented reduction's run is a chunk */
+    struct cp_merge_path path;
 };
 
 #endif

@@ -1,5 +1,5 @@
-// Whole-array reduce, argreduce and accumulate. A kernel serves all the types of one kind: it picks the code for
-// each batch, and keeps a total of 64 bits, or for floats a scaled double.
+// Reduce, argreduce and accumulate of one segment, in the frame of whole.cuh. A kernel serves all the types of one
+// kind: it branches on the type for each batch, and keeps its total in the widest monoid of its operation.
 #pragma once
 
 #include "kernels/fold/batch.cuh"
@@ -11,7 +11,7 @@ struct integer_sum {
     using total = uint64_t;
     using op = sum;
 
-    __device__ static total of(batch &items, const cp_stream_params &params)
+    __device__ static total of(batch &items, const cp_whole_params &params)
     {
         const cp_source &source = params.source;
         return with_size(source.size, [&](auto size) {
@@ -30,7 +30,7 @@ struct integer_product {
     using total = uint64_t;
     using op = product;
 
-    __device__ static total of(batch &items, const cp_stream_params &params)
+    __device__ static total of(batch &items, const cp_whole_params &params)
     {
         const cp_extension &extension = params.source.extension;
         return with_size(params.source.size, [&](auto size) {
@@ -53,7 +53,7 @@ struct float_sum {
     using total = scaled_sum;
     using op = sum;
 
-    __device__ static total of(batch &items, const cp_stream_params &params)
+    __device__ static total of(batch &items, const cp_whole_params &params)
     {
         const bool squares = params.source.squares;
         return with_float_type(params.source.type, [&](auto type) -> total {
@@ -72,7 +72,7 @@ struct float_product {
     using total = scaled_product;
     using op = product;
 
-    __device__ static total of(batch &items, const cp_stream_params &params)
+    __device__ static total of(batch &items, const cp_whole_params &params)
     {
         return with_float_type(params.source.type,
                                [&](auto type) { return multiply_floats<decltype(type)::value>(items); });
@@ -83,7 +83,7 @@ struct float_product {
 struct integer_best {
     using total = uint64_t;
 
-    __device__ static total of(batch &items, const cp_stream_params &params)
+    __device__ static total of(batch &items, const cp_whole_params &params)
     {
         return with_size(params.source.size, [&](auto size) {
             constexpr unsigned Size = decltype(size)::value;
@@ -105,7 +105,7 @@ struct integer_best {
 struct float_best {
     using total = double;
 
-    __device__ static total of(batch &items, const cp_stream_params &params)
+    __device__ static total of(batch &items, const cp_whole_params &params)
     {
         return with_float_type(params.source.type, [&](auto type) -> total {
             constexpr unsigned Type = decltype(type)::value;
@@ -122,7 +122,7 @@ struct float_best {
 
 // One thread combines the total of a float sum or product with what came before, and stores it.
 template <class Op>
-__device__ __forceinline__ void deliver(const cp_stream_params &params, bool has_items, scaled<Op> total)
+__device__ __forceinline__ void deliver(const cp_whole_params &params, bool has_items, scaled<Op> total)
 {
     const cp_sink &sink = params.sink;
     constexpr cudaprims_op op = is_sum<Op> ? CUDAPRIMS_SUM : CUDAPRIMS_PRODUCT;
@@ -137,8 +137,7 @@ __device__ __forceinline__ void deliver(const cp_stream_params &params, bool has
 }
 
 // The same for integers and extremes.
-template <class Bits>
-__device__ __forceinline__ void deliver(const cp_stream_params &params, bool has_items, Bits total)
+template <class Bits> __device__ __forceinline__ void deliver(const cp_whole_params &params, bool has_items, Bits total)
 {
     const cp_sink &sink = params.sink;
     cp_wide result = params.partial ? params.partial->wide : start_of(sink);
@@ -150,44 +149,44 @@ __device__ __forceinline__ void deliver(const cp_stream_params &params, bool has
         cp_bits_store(sink.results, sink.size, 0, cp_wide_to_bits(sink.type, result));
 }
 
-template <class Fold> __device__ __forceinline__ void reduce(const cp_stream_params &params)
+template <class Fold> __device__ __forceinline__ void reduce(const cp_whole_params &params)
 {
-    take_turn();
-    const stream input(params.source);
+    wait_for_previous_kernel();
+    const batch_reader input(params.source);
     const typename Fold::op op;
     auto total = neutral_of<typename Fold::op, typename Fold::total>();
     input.for_each_batch([&](uint32_t index) {
         batch items = input.read(index, [&] { return params.filler; });
         total = op(total, Fold::of(items, params));
     });
-    if (gather(params.meeting, total, op) && threadIdx.x == 0)
+    if (reduce_across_blocks(params.across_blocks, total, op) && threadIdx.x == 0)
         deliver(params, input.items.count != 0, total);
 }
 
 // Reads the best batch again, for the first of its items that is as good as the best.
-__device__ __forceinline__ uint64_t locate(const cp_stream_params &params, const stream &input, uint32_t best_batch,
-                                           cp_wide best)
+__device__ __forceinline__ uint64_t locate(const cp_whole_params &params, const batch_reader &input,
+                                           uint32_t best_batch, cp_wide best)
 {
     const cp_source &source = params.source;
     const unsigned length = CP_BATCH_BYTES / source.size;
     const uint64_t first = uint64_t{best_batch} * length;
     uint32_t found = UINT32_MAX;
 #pragma unroll 1
-    for (unsigned i = threadIdx.x; i < length && first + i < input.items.count; i += CP_STREAM_THREADS) {
+    for (unsigned i = threadIdx.x; i < length && first + i < input.items.count; i += CP_WHOLE_THREADS) {
         const cp_wide item = cp_wide_from_bits(source.type, cp_bits_load(input.first_item(), source.size, first + i));
         const cp_wide key = cp_wide_map(params.sink.op, cp_type_of(source.type).kind, item);
         if (!cp_wide_displaces(params.sink.op, static_cast<cp_kind>(params.sink.kind), key, best))
             found = least(found, i);
     }
-    return first + block_reduce(static_shared<block_scratch<uint32_t, CP_STREAM_THREADS>>(), found, minimum{});
+    return first + block_reduce(static_shared<block_scratch<uint32_t, CP_WHOLE_THREADS>>(), found, minimum{});
 }
 
 // MIN, MAX and MAX_ABS, for the value or for its index. Only the batch of the best item is tracked.
-template <class Fold> __device__ __forceinline__ void reduce_best(const cp_stream_params &params)
+template <class Fold> __device__ __forceinline__ void reduce_best(const cp_whole_params &params)
 {
-    take_turn();
+    wait_for_previous_kernel();
     using candidate = located<typename Fold::total>;
-    const stream input(params.source);
+    const batch_reader input(params.source);
     candidate best = {maximum::identity<typename Fold::total>(), 0};
     input.for_each_batch([&](uint32_t index) {
         batch items = input.read(index, [&] { return params.filler; });
@@ -196,26 +195,27 @@ template <class Fold> __device__ __forceinline__ void reduce_best(const cp_strea
     });
     const extent &items = input.items;
     if (!params.sink.largest_index) {
-        if (gather(params.meeting, best.key, maximum{}) && threadIdx.x == 0)
+        if (reduce_across_blocks(params.across_blocks, best.key, maximum{}) && threadIdx.x == 0)
             deliver(params, items.count != 0, Fold::value_of(best.key, params.source));
-    } else if (gather(params.meeting, best, first_best{})) {
-        const uint64_t item = items.begin + locate(params, input, best.place, Fold::value_of(best.key, params.source));
+    } else if (reduce_across_blocks(params.across_blocks, best, first_best{})) {
+        const uint64_t item =
+            items.begin + locate(params, input, best.position, Fold::value_of(best.key, params.source));
         if (threadIdx.x == 0)
             store_index(params.sink, params.source, 0, items.begin, items.count ? item : no_item);
     }
 }
 
-__device__ __forceinline__ void reset_partial(const cp_stream_params &params)
+__device__ __forceinline__ void reset_partial(const cp_whole_params &params)
 {
-    take_turn();
+    wait_for_previous_kernel();
     if (threadIdx.x == 0)
         cp_partial_reset(params.partial, params.sink.op, params.sink.type, params.sink.flags);
 }
 
 // An exact sum is rounded by sum_exactly().
-__device__ __forceinline__ void fetch_partial(const cp_stream_params &params)
+__device__ __forceinline__ void fetch_partial(const cp_whole_params &params)
 {
-    take_turn();
+    wait_for_previous_kernel();
     const cp_sink &sink = params.sink;
     if (threadIdx.x == 0)
         cp_bits_store(sink.results, sink.size, 0, cp_partial_round(params.partial, sink.type, 0));

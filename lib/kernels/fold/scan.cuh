@@ -1,19 +1,24 @@
-// The scan of one segment, in one launch.
+// The scan of one segment: a single pass with decoupled look-back, so each item is read once and written once.
+//
+// A block loads a tile into shared memory. Each thread reduces its run, the block scans the runs' totals, and the
+// look-back adds the total of all earlier tiles. Then each thread scans its run from that prefix, and the block stores
+// the tile. The items wait in shared memory, not in registers, so more of them can be under way during the look-back.
 #pragma once
 
 #include "kernels/fold/chunk_scan.cuh"
 #include "kernels/fold/monotone_sum.cuh"
+#include "kernels/segments.cuh"
 
 namespace cp::fold
 {
 
 // Scans this thread's run into its slot. `heads_of` is given the number of a chunk in the run.
-template <class A, class Heads>
-__device__ __forceinline__ void scan_run(const tile &staged, const cp_tile_params &params, typename A::carry carry,
-                                         typename A::number start, Heads heads_of)
+template <class M, class Heads>
+__device__ __forceinline__ void scan_run(const scan_tile &staged, const cp_tile_params &params, typename M::carry carry,
+                                         typename M::number start, Heads heads_of)
 {
     staged.for_each_chunk(staged.items.end, [&](unsigned index, const vector *from, unsigned wanted, vector *to) {
-        chunk<A> numbers(vectors_at(from), params, wanted);
+        chunk<M> numbers(vectors_at(from), params, wanted);
         if (params.sink.flags & CUDAPRIMS_EXCLUSIVE)
             scan_chunk<true>(numbers, carry, heads_of(index), start, params.sink);
         else
@@ -22,10 +27,10 @@ __device__ __forceinline__ void scan_run(const tile &staged, const cp_tile_param
     });
 }
 
-template <class A> struct scan_storage {
+template <class M> struct scan_storage {
     vector memory[CP_TILE_VECTORS];
-    look_back<typename A::carry, typename A::op, A::adds_floats> tiles;
-    typename A::number start;
+    look_back<typename M::carry, typename M::op, tile_warps, M::adds_floats> tiles;
+    typename M::number start;
 };
 
 // The running results on either side of a thread's run.
@@ -33,73 +38,73 @@ template <class Number> struct run_ends {
     Number before, after;
 };
 
-// Scans a float sum, in this thread's places before `end`. `heads_of` and `keeps_totals` are as in monotone_run.
-template <class A, class Heads>
-__device__ __forceinline__ run_ends<typename A::number> scan_float_sum(scan_storage<A> &shared, const tile &staged,
+// Scans a float sum, in this thread's positions before `end`. `heads_of` and `keeps_totals` are as in monotone_run.
+template <class M, class Heads>
+__device__ __forceinline__ run_ends<typename M::number> scan_float_sum(scan_storage<M> &shared, const scan_tile &staged,
                                                                        const cp_tile_params &params, unsigned end,
                                                                        Heads heads_of, bool keeps_totals)
 {
-    using carry = typename A::carry;
-    const monotone_run<A, Heads> run(staged, params, end, heads_of);
-    const lane_tails<carry, sum> lanes(run.total());
-    tail<carry> below = lanes.below_lane(A::identity()), through = lanes.through_lane();
-    shared.tiles.prepend(shared.tiles.exchange(params.state, through, A::identity()), below, through);
+    using carry = typename M::carry;
+    const monotone_run<M, Heads> run(staged, params, end, heads_of);
+    const segmented_warp_scan<carry, sum> lanes(run.total());
+    tail<carry> below = lanes.below_lane(M::identity()), through = lanes.through_lane();
+    shared.tiles.prepend(shared.tiles.exchange(params.state, through, M::identity()), below, through);
     const carry before = carry(shared.start) + below.total;
-    const auto last = A::narrowed(carry(shared.start) + through.total, params.sink);
-    const run_ends<typename A::number> ends = {A::narrowed(before, params.sink), last};
+    const auto last = M::narrowed(carry(shared.start) + through.total, params.sink);
+    const run_ends<typename M::number> ends = {M::narrowed(before, params.sink), last};
     run.scan(before, last, shared.start, keeps_totals);
     return ends;
 }
 
 // An exclusive float sum whose segment begins with the tile has no head there, to tell it that its first result is that
 // of no items. This puts that right, once the first warp has scanned its runs.
-template <class A>
-__device__ __forceinline__ void write_first_exclusive(scan_storage<A> &shared, const tile &staged,
+template <class M>
+__device__ __forceinline__ void write_first_exclusive(scan_storage<M> &shared, const scan_tile &staged,
                                                       const cp_tile_params &params, bool begins_segment)
 {
     __syncwarp();
     if (threadIdx.x == 0 && begins_segment && params.sink.flags & CUDAPRIMS_EXCLUSIVE)
-        chunk<A>::with_stored(params, chunk<A>::of_no_items(shared.start, params), [&](auto bits) {
-            tile::output_at<decltype(bits)>(shared.memory, params, staged.items.begin) = bits;
+        chunk<M>::with_stored(params, chunk<M>::of_no_items(shared.start, params), [&](auto bits) {
+            scan_tile::output_at<decltype(bits)>(shared.memory, {params}, staged.items.begin) = bits;
         });
 }
 
 // Scans a tile that has no heads. Returns the running result after this thread's run.
-template <class A>
-__device__ __forceinline__ typename A::number scan_tile(scan_storage<A> &shared, const tile &staged,
-                                                        const cp_tile_params &params)
+template <class M>
+__device__ __forceinline__ typename M::number scan_unsegmented(scan_storage<M> &shared, const scan_tile &staged,
+                                                               const cp_tile_params &params)
 {
-    using carry = typename A::carry;
-    if constexpr (A::adds_floats) {
+    using carry = typename M::carry;
+    if constexpr (M::adds_floats) {
         const auto after = scan_float_sum(shared, staged, params, staged.items.end, no_heads{}, false).after;
         write_first_exclusive(shared, staged, params, blockIdx.x == 0);
         return after;
     } else {
         // Combine each run, then the runs before it, then the tiles before this one.
-        const typename A::op op;
-        carry own = A::identity();
+        const typename M::op op;
+        carry own = M::identity();
         staged.for_each_chunk(staged.items.end, [&](unsigned, const vector *from, unsigned wanted, vector *) {
-            own = op(own, chunk<A>(vectors_at(from), params, wanted).total(0));
+            own = op(own, chunk<M>(vectors_at(from), params, wanted).total(0));
         });
         const carry upto = scan_lanes(own, op);
-        const carry earlier = shared.tiles.before_warp(params.state, {upto, 0}, A::identity());
+        const carry earlier = shared.tiles.before_warp(params.state, {upto, 0}, M::identity());
         const carry before_warp = op(static_cast<carry>(shared.start), earlier);
-        const auto after = A::narrowed(op(before_warp, upto), params.sink);
-        scan_run<A>(staged, params, exclude_own(before_warp, upto, own, op), 0, no_heads{});
+        const auto after = M::narrowed(op(before_warp, upto), params.sink);
+        scan_run<M>(staged, params, exclude_own(before_warp, upto, own, op), 0, no_heads{});
         return after;
     }
 }
 
-template <class A> __device__ __forceinline__ void scan(const cp_tile_params &params)
+template <class M> __device__ __forceinline__ void scan(const cp_tile_params &params)
 {
-    auto &shared = static_shared<scan_storage<A>>();
-    take_turn();
-    const extent items = segment_extent(params.source, 0, blockIdx.x == 0);
-    const unsigned capacity = CP_TILE_THREADS * params.run_items;
+    auto &shared = static_shared<scan_storage<M>>();
+    wait_for_previous_kernel();
+    const extent items = segment_extent(params.source.segments, params.source.fault, 0, blockIdx.x == 0);
+    const unsigned capacity = CP_TILE_THREADS * params.layout.run_items;
     const uint64_t first = uint64_t{blockIdx.x} * capacity;
     const uint64_t remaining = items.count - least(first, items.count);
     const unsigned count = least<uint64_t>(remaining, capacity);
-    const tile staged(shared.memory, params, {items.begin + first, 0, count});
+    const scan_tile staged(shared.memory, {params}, {items.begin + first, 0, count});
     staged.start_loading();
     if (threadIdx.x == 32) {
         const uint64_t ahead = first + uint64_t{params.tiles_ahead} * capacity;
@@ -107,10 +112,10 @@ template <class A> __device__ __forceinline__ void scan(const cp_tile_params &pa
                           items.begin + least(ahead + capacity, items.count));
     }
 
-    // Every tile reads `init` before it posts, and so before the last one overwrites it with the total.
+    // Every tile reads `init` before it publishes, and so before the last one overwrites it with the total.
     if (threadIdx.x == 0) {
         shared.tiles.arrive(params.state);
-        shared.start = chunk<A>::start(params);
+        shared.start = chunk<M>::start(params);
     }
     if (count == 0 && blockIdx.x != 0) {
         __syncthreads();
@@ -119,10 +124,10 @@ template <class A> __device__ __forceinline__ void scan(const cp_tile_params &pa
     }
     staged.finish_loading();
 
-    const auto after = scan_tile(shared, staged, params);
+    const auto after = scan_unsegmented(shared, staged, params);
     staged.store();
     if (params.sink.results && threadIdx.x == CP_TILE_THREADS - 1 && remaining <= capacity)
-        chunk<A>::write_result(params, 0, count ? after : chunk<A>::of_no_items(shared.start, params));
+        chunk<M>::write_result(params, 0, count ? after : chunk<M>::of_no_items(shared.start, params));
 }
 
 } // namespace cp::fold

@@ -1,4 +1,5 @@
-// Six reductions from one read. The greatest magnitude follows from the extremes.
+// Six reductions fused into one read, in the frame of whole.cuh. A thread keeps five running values; the greatest
+// magnitude follows from the extremes.
 #pragma once
 
 #include "kernels/fold/batch.cuh"
@@ -133,12 +134,12 @@ private:
     }
 };
 
-template <class Fold> __device__ __forceinline__ void summarize(const cp_stream_params &params)
+template <class Fold> __device__ __forceinline__ void summarize(const cp_whole_params &params)
 {
-    take_turn();
+    wait_for_previous_kernel();
     using totals = typename Fold::totals;
     const cp_source &source = params.source;
-    const stream input(source);
+    const batch_reader input(source);
     totals own = totals::of_nothing();
     input.for_each_batch([&](uint32_t index) {
     // No one filler leaves all five alone, so a short batch is read twice: filled with zeros for the sums, and with
@@ -165,7 +166,7 @@ template <class Fold> __device__ __forceinline__ void summarize(const cp_stream_
         a.add_sums(b.total, b.total_abs, b.total_square);
         return a;
     };
-    if (!gather(params.meeting, all, merge) || threadIdx.x != 0)
+    if (!reduce_across_blocks(params.across_blocks, all, merge) || threadIdx.x != 0)
         return;
 
     const auto kind = static_cast<cp_kind>(params.sink.kind);

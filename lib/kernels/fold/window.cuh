@@ -1,22 +1,21 @@
-// Feeds a warp the items of its share, a window of 32 chunks at a time. They pass through shared memory, which turns
+// Feeds a warp the items of its range, a window of 32 chunks at a time. They pass through shared memory, which turns
 // coalesced reads into a chunk for each lane. Narrow items come several windows at once.
 #pragma once
 
-#include "kernels/fold/algebra.cuh"
-#include "kernels/fold/places.cuh"
+#include "kernels/fold/chunk.cuh"
+#include "kernels/item_range.cuh"
 
 namespace cp::fold
 {
 
-template <class A> class window_feed
+template <class M> class window_feed
 {
-    static constexpr unsigned vectors = CP_WINDOW_ITEMS * sizeof(typename A::number) / 16;
+    static constexpr unsigned vectors = CP_WINDOW_ITEMS * sizeof(typename M::number) / 16;
 
 public:
-    // A gap after every eighth vector keeps the lanes in different banks. Misaligned bytes reach into one more.
-    using storage = vector[vectors + vectors / 8 + 1];
+    using storage = vector[CP_WINDOW_VECTORS(sizeof(typename M::number))];
 
-    __device__ window_feed(storage &memory, const cp_tile_params &params, const places &items)
+    __device__ window_feed(storage &memory, const cp_tile_params &params, const item_range &items)
         : memory(memory), params(params), items(items), skew(reinterpret_cast<uintptr_t>(params.source.in) % 16)
     {
         start_loading(0);
@@ -25,17 +24,18 @@ public:
     // Whether the warp must await its copies before the next take().
     __device__ bool is_loading() const { return taken == 0; }
 
-    // This lane's chunk of the window at `place`. Windows are taken in order.
-    __device__ chunk<A> take(unsigned place)
+    // This lane's chunk of the window at `position`. Windows are taken in order.
+    __device__ chunk<M> take(unsigned position)
     {
         const unsigned lane = threadIdx.x % 32;
-        const unsigned wanted =
-            items.cover(place, CP_WINDOW_ITEMS) ? chunk<A>::all_items : items.in_chunk(place + lane * CP_CHUNK_ITEMS);
-        const chunk<A> numbers([&](auto size) { return read<decltype(size)::value>(); }, params, wanted);
+        const unsigned wanted = items.cover(position, CP_WINDOW_ITEMS)
+                                    ? chunk<M>::all_items
+                                    : items.in_chunk(position + lane * CP_CHUNK_ITEMS);
+        const chunk<M> numbers([&](auto size) { return read<decltype(size)::value>(); }, params, wanted);
         taken = (taken + 32 * params.source.size) % vectors;
-        if (taken == 0 && place + CP_WINDOW_ITEMS < items.end) {
+        if (taken == 0 && position + CP_WINDOW_ITEMS < items.end) {
             __syncwarp();
-            start_loading(place + CP_WINDOW_ITEMS);
+            start_loading(position + CP_WINDOW_ITEMS);
         }
         return numbers;
     }
@@ -43,7 +43,7 @@ public:
 private:
     storage &memory;
     const cp_tile_params &params;
-    const places items;
+    const item_range items;
     const unsigned skew;
     unsigned taken = 0; // vectors
 
@@ -62,15 +62,16 @@ private:
         return in;
     }
 
-    __device__ void start_loading(unsigned place) const
+    __device__ void start_loading(unsigned position) const
     {
         const cp_source &source = params.source;
         const unsigned lane = threadIdx.x % 32;
-        const unsigned count = 16 * vectors >> params.in_shift;
-        // Inside the share, the bytes that misalignment adds at each end are its own too.
-        if (place != 0 && place + count + CP_CHUNK_ITEMS <= items.end) {
+        const unsigned count = 16 * vectors >> params.layout.in_shift;
+        // Inside the range, the bytes that misalignment adds at each end are its own too.
+        if (position != 0 && position + count + CP_CHUNK_ITEMS <= items.end) {
             const vector *from =
-                span(reinterpret_cast<uintptr_t>(source.in) + ((items.origin + place) << params.in_shift), 0, 0)
+                span(reinterpret_cast<uintptr_t>(source.in) + ((items.origin + position) << params.layout.in_shift), 0,
+                     0)
                     .vectors +
                 lane;
 #pragma unroll
@@ -80,13 +81,9 @@ private:
                 start_copy(at(vectors), from + vectors);
             return;
         }
-        const span from = items.in_array(source.in, source.size, place, count);
-#pragma unroll 1
-        for (unsigned index = from.own_first(); index < from.end_whole(); index += 32)
-            start_copy(at(index), from.vectors + index);
-        const unsigned byte = from.loose_byte(lane);
-        if (byte < from.end)
-            reinterpret_cast<uint8_t *>(at(byte / 16))[byte % 16] = from.bytes()[byte];
+        items.in_array(source.in, source.size, position, count).start_loading([&](unsigned index) {
+            return at(index);
+        });
     }
 };
 

@@ -1,69 +1,20 @@
-// Decoupled look-back: how a tile learns the total of the tiles before it, in the same launch. Totals are posted for
-// every tile, for every 32 tiles, and as a running total for every 1,024. Three warps each gather one level. The tree
-// is fixed, so the bits are too, and a tile waits for at most three messages in a row.
+// Decoupled look-back (Merrill and Garland): how a tile learns the total of the tiles before it, in the same launch.
+// Each tile publishes its own total as soon as it has it, and then reads those of earlier tiles.
+//
+// The usual form walks back until it meets a finished prefix, so timing decides the order of a float sum. Here the
+// totals form a fixed tree: one for every tile, one for every 32 tiles, and a running total for every 1,024. Three
+// warps each gather one level. So results have the same bits on every run, and a tile waits for at most three messages
+// in a row.
 //
 // A tile waits only for blocks of a lower index, which the GPU has started before it.
 #pragma once
 
-#include "kernels/fold/mailbox.cuh"
+#include "kernels/look_back.h"
+#include "kernels/segmented_scan.cuh"
+#include "kernels/status.cuh"
 
-namespace cp::fold
+namespace cp
 {
-
-constexpr unsigned tile_warps = CP_TILE_THREADS / 32;
-
-// The total of a stretch of items, from its last segment's head on.
-template <class T> struct tail {
-    T total;
-    uint32_t has_head;
-};
-
-template <class Op, class T> __device__ __forceinline__ tail<T> extend(tail<T> earlier, tail<T> later)
-{
-    return {later.has_head ? later.total : Op{}(earlier.total, later.total), earlier.has_head | later.has_head};
-}
-
-// The scan of a tail from each lane of a warp, in Sklansky's order, which keeps a float sum monotone.
-template <class T, class Op> class lane_tails
-{
-public:
-    __device__ explicit lane_tails(tail<T> own) : total(own.total), heads(__ballot_sync(all_lanes, own.has_head))
-    {
-        // A lane takes no more steps once its group has the nearest head.
-        const unsigned lane = threadIdx.x % 32;
-        const unsigned head = lane - __clz(static_cast<int>((heads | 1) << (31 - lane)));
-        const unsigned steps = lane & 0x7fffffffU >> __clz(static_cast<int>(2 * (lane ^ head) + 1));
-#pragma unroll
-        for (unsigned half = 1; half < 32; half *= 2) {
-            const T lower = last_of_lower_half(total, half);
-            if (steps & half)
-                total = Op{}(lower, total);
-        }
-    }
-
-    // The tails of the warp's items up to this lane's last, and of those before its first.
-    __device__ tail<T> through_lane() const { return {total, heads << (31 - threadIdx.x % 32) != 0}; }
-
-    __device__ tail<T> below_lane(T identity) const
-    {
-        const unsigned lane = threadIdx.x % 32;
-        const T lower = shuffle_up(total, 1);
-        return {lane ? lower : identity, (heads & ((1U << lane) - 1)) != 0};
-    }
-
-    __device__ tail<T> of_warp() const { return {shuffle(total, 31), heads != 0}; }
-
-    __device__ T before_lane(T before_warp) const
-    {
-        const unsigned lane = threadIdx.x % 32;
-        const T lower = shuffle_up(total, 1);
-        return heads & ((1U << lane) - 1) ? lower : lane ? Op{}(before_warp, lower) : before_warp;
-    }
-
-private:
-    T total;
-    const uint32_t heads;
-};
 
 // What the earlier members of a group of 32 hand to a later one: their total.
 template <class T, class Op> struct group_total {
@@ -79,7 +30,7 @@ template <class T, class Op> struct group_total {
 
     template <class... Tails> __device__ void prepend(unsigned, Tails &...later) const
     {
-        ((later = extend<Op>(earlier, later)), ...);
+        ((later = combine_tails<Op>(earlier, later)), ...);
     }
 };
 
@@ -109,14 +60,15 @@ template <class T, class Op> struct group_siblings {
 #pragma unroll 1
         for (; count; count &= count - 1) {
             const tail<T> sibling = {siblings[__ffs(static_cast<int>(count)) - 1], 0};
-            ((later = extend<Op>(sibling, later)), ...);
+            ((later = combine_tails<Op>(sibling, later)), ...);
         }
         ((later.has_head |= has_head), ...);
     }
 };
 
-// Lives in shared memory. If `Monotone`, a running sum has the same bits whichever tile works it out.
-template <class T, class Op, bool Monotone = false> class look_back
+// Lives in the shared memory of a block of `Warps` warps. If `Monotone`, a running sum has the same bits whichever tile
+// works it out.
+template <class T, class Op, unsigned Warps, bool Monotone = false> class look_back
 {
 public:
     // What a tile has had to gather: nothing, the tiles back to a head nearby, or all three levels.
@@ -124,30 +76,30 @@ public:
 
     // One thread calls this, before exchange(). The last to arrive begins the next call's epoch, so
     // nothing is cleared between calls, and a graph can replay them.
-    __device__ void arrive(cp_tile_state *state)
+    __device__ void arrive(cp_look_back_state *state)
     {
         if (gridDim.x > 1)
             note_ticket(state, draw_ticket(state));
     }
 
     // The two halves of arrive(), for a thread that has other things to do meanwhile.
-    __device__ static uint64_t draw_ticket(cp_tile_state *state)
+    __device__ static uint64_t draw_ticket(cp_look_back_state *state)
     {
         return atomicAdd(reinterpret_cast<unsigned long long *>(&state->arrivals), 1ULL);
     }
 
-    __device__ void note_ticket(cp_tile_state *state, uint64_t arrivals)
+    __device__ void note_ticket(cp_look_back_state *state, uint64_t arrivals)
     {
         epoch = arrivals >> 32;
         if (static_cast<uint32_t>(arrivals) == gridDim.x - 1) {
             state->arrivals = epoch == CP_LAST_EPOCH ? 0 : join(0, epoch + 1);
-            atomicMax(&state->most_mailboxes, cp_tile_mailboxes(gridDim.x));
+            atomicMax(&state->most_statuses, cp_look_back_statuses(gridDim.x));
         }
     }
 
-    // Takes each warp's tail from its last lane, posts the tile's, and gathers those of earlier tiles. With
+    // Takes each warp's tail from its last lane, publishes the tile's, and gathers those of earlier tiles. With
     // `for_heads_only`, they are wanted only in a tile that has a head.
-    __device__ reach exchange(cp_tile_state *state, tail<T> of_warp, T identity, bool for_heads_only = false)
+    __device__ reach exchange(cp_look_back_state *state, tail<T> of_warp, T identity, bool for_heads_only = false)
     {
         if (threadIdx.x % 32 == 31)
             warps[threadIdx.x / 32] = of_warp;
@@ -165,38 +117,38 @@ public:
     {
         if (threadIdx.x >= 32) {
             const tail<T> earlier = first_warps(threadIdx.x / 32);
-            ((later = extend<Op>(earlier, later)), ...);
+            ((later = combine_tails<Op>(earlier, later)), ...);
         }
         if (gathered == reach::nearby)
-            ((later = extend<Op>(nearby, later)), ...);
+            ((later = combine_tails<Op>(nearby, later)), ...);
         else if (gathered == reach::levels)
             prepend_levels(3, later...);
     }
 
     // The two together, for the total that the items before the warp hand to it.
-    __device__ T before_warp(cp_tile_state *state, tail<T> of_warp, T identity, bool for_heads_only = false)
+    __device__ T before_warp(cp_look_back_state *state, tail<T> of_warp, T identity, bool for_heads_only = false)
     {
         tail<T> before = {identity, 0};
         prepend(exchange(state, of_warp, identity, for_heads_only), before);
         return before.total;
     }
 
-    // In place of exchange(), a warp may post a total for one thread of a later block to await.
-    __device__ void post_total(cp_tile_state *state, T total) const
+    // In place of exchange(), a warp may publish a total for one thread of a later block to await.
+    __device__ void publish_total(cp_look_back_state *state, T total) const
     {
-        post_tail(mailbox(state, 0, blockIdx.x), {total, 0});
+        publish_tail(status(state, 0, blockIdx.x), {total, 0});
     }
 
-    __device__ T total_of(cp_tile_state *state, unsigned block) const
+    __device__ T total_of(cp_look_back_state *state, unsigned block) const
     {
         T total;
-        while (peek(mailbox(state, 0, block), total) != 2 * (epoch + 1))
+        while (poll(status(state, 0, block), total) != 2 * (epoch + 1))
             spin_pause();
         return total;
     }
 
-    // In the last epoch, the last block to leave clears the mailboxes, whose tags would come round again.
-    __device__ void depart(cp_tile_state *state) const
+    // In the last epoch, the last block to leave clears the statuses, whose tags would come round again.
+    __device__ void depart(cp_look_back_state *state) const
     {
         if (threadIdx.x >= 32 || epoch != CP_LAST_EPOCH)
             return;
@@ -205,16 +157,17 @@ public:
         if (threadIdx.x != 0 || atomicInc(&state->departures, gridDim.x - 1) != gridDim.x - 1)
             return;
         __threadfence();
-        const unsigned used = atomicExch(&state->most_mailboxes, 0U);
+        const unsigned used = atomicExch(&state->most_statuses, 0U);
 #pragma unroll 1
         for (unsigned i = 0; i < used; i++)
-            clear<uint64_t>(mailbox(state, 0, i));
+            clear<uint64_t>(status(state, 0, i));
     }
 
 private:
-    static_assert(2 * sizeof(T) <= CP_TILE_MAILBOX_BYTES);
+    static_assert(2 * sizeof(T) <= CP_TILE_STATUS_BYTES);
+    static_assert(Warps >= 3, "each level has a warp");
 
-    tail<T> warps[tile_warps];
+    tail<T> warps[Warps];
     tail<T> nearby;
     std::conditional_t<Monotone, group_siblings<T, Op>, group_total<T, Op>> levels[3];
     uint32_t epoch;
@@ -223,13 +176,13 @@ private:
     {
         tail<T> total = warps[0];
 #pragma unroll
-        for (unsigned i = 1; i < tile_warps; i++)
+        for (unsigned i = 1; i < Warps; i++)
             if (i < count)
-                total = extend<Op>(total, warps[i]);
+                total = combine_tails<Op>(total, warps[i]);
         return total;
     }
 
-    // How many mailboxes of a level this tile reads.
+    // How many statuses of a level this tile reads.
     __device__ static unsigned earlier_at(unsigned level)
     {
         const unsigned index = blockIdx.x >> 5 * level;
@@ -244,27 +197,27 @@ private:
             levels[level].prepend(earlier_at(level), later...);
     }
 
-    // The last tile of a group, or of 32 groups, posts their total.
-    __device__ void post_level(cp_tile_state *state, unsigned level, tail<T> own) const
+    // The last tile of a group, or of 32 groups, publishes their total.
+    __device__ void publish_level(cp_look_back_state *state, unsigned level, tail<T> own) const
     {
         if (!own.has_head)
             prepend_levels(level == 1 ? 1 : 3, own);
-        post_tail(mailbox(state, level, blockIdx.x >> 5 * level), own);
+        publish_tail(status(state, level, blockIdx.x >> 5 * level), own);
     }
 
-    __device__ reach gather_tiles(cp_tile_state *state, T identity, bool for_heads_only)
+    __device__ reach gather_tiles(cp_look_back_state *state, T identity, bool for_heads_only)
     {
         const unsigned tile = blockIdx.x;
         const unsigned level = threadIdx.x / 32;
-        const tail<T> own = first_warps(tile_warps);
+        const tail<T> own = first_warps(Warps);
         if (level == 0)
-            post_tail(mailbox(state, 0, tile), own);
+            publish_tail(status(state, 0, tile), own);
         if (own.has_head) {
-            // Nothing earlier bears on what this tile posts, and the head before its own is most likely near.
+            // Nothing earlier bears on what this tile publishes, and the head before its own is most likely near.
             if (level == 1 && tile % 32 == 31)
-                post_level(state, 1, own);
+                publish_level(state, 1, own);
             if (level == 2 && tile % 1024 == 1023)
-                post_level(state, 2, own);
+                publish_level(state, 2, own);
             if (level == 0)
                 gather_nearby(state, identity);
             __syncthreads();
@@ -275,25 +228,25 @@ private:
         }
         if (level < 3) {
             const unsigned count = earlier_at(level);
-            const tail<T> found = await_tails(mailbox(state, level, (tile >> 5 * level) - count), count, identity);
+            const tail<T> found = await_tails(status(state, level, (tile >> 5 * level) - count), count, identity);
             levels[level].set(found.total, found.has_head, count);
             if (level == 0 && tile % 32 == 31 && !own.has_head) {
                 __syncwarp();
-                post_level(state, 1, own);
+                publish_level(state, 1, own);
             }
         }
         __syncthreads();
         if (level == 0 && tile % 1024 == 1023 && !own.has_head)
-            post_level(state, 2, own);
+            publish_level(state, 2, own);
         return reach::levels;
     }
 
     // One warp totals the last 32 tiles, back to their last head.
-    __device__ void gather_nearby(cp_tile_state *state, T identity)
+    __device__ void gather_nearby(cp_look_back_state *state, T identity)
     {
         const unsigned lane = threadIdx.x % 32;
         const unsigned count = least(blockIdx.x, 32U), first = blockIdx.x - count;
-        tail<T> found = await_tails(mailbox(state, 0, first), count, identity);
+        tail<T> found = await_tails(status(state, 0, first), count, identity);
         if constexpr (Monotone) {
             // They belong to two groups. Each tile must have its own leaf, in the tree of its own group.
             const T leaf = shuffle(found.total, (lane - first) % 32);
@@ -307,18 +260,18 @@ private:
             nearby = found;
     }
 
-    __device__ static char *mailbox(cp_tile_state *state, unsigned level, unsigned index)
+    __device__ static char *status(cp_look_back_state *state, unsigned level, unsigned index)
     {
         const unsigned below = (level > 0 ? gridDim.x : 0) + (level > 1 ? gridDim.x / 32 : 0);
-        return reinterpret_cast<char *>(state + 1) + size_t{below + index} * CP_TILE_MAILBOX_BYTES;
+        return reinterpret_cast<char *>(state + 1) + size_t{below + index} * CP_TILE_STATUS_BYTES;
     }
 
-    __device__ void post_tail(char *to, tail<T> value) const
+    __device__ void publish_tail(char *to, tail<T> value) const
     {
-        post(to, 2 * (epoch + 1) + value.has_head, value.total);
+        publish(to, 2 * (epoch + 1) + value.has_head, value.total);
     }
 
-    // A lane watches each mailbox, and returns its total, and whether any of them has a head. Those before the last
+    // A lane watches each status, and returns its total, and whether any of them has a head. Those before the last
     // head do not matter: they are not waited for, and give the identity.
     __device__ tail<T> await_tails(const char *first, unsigned count, T identity) const
     {
@@ -328,7 +281,7 @@ private:
         uint32_t tag = lane < count ? 0 : 2 * current;
         for (;;) {
             if (tag / 2 != current)
-                tag = peek(first + lane * CP_TILE_MAILBOX_BYTES, value);
+                tag = poll(first + lane * CP_TILE_STATUS_BYTES, value);
             const uint32_t heads = __ballot_sync(all_lanes, tag == 2 * current + 1);
             const uint32_t missing = __ballot_sync(all_lanes, tag / 2 != current);
             // The masks share no bit, so the greater has the highest.
@@ -339,4 +292,4 @@ private:
     }
 };
 
-} // namespace cp::fold
+} // namespace cp

@@ -1,76 +1,15 @@
-// What a tile kernel computes with, and how items become its values and back. A kernel is compiled for one algebra;
-// the types in memory, the map and the direction of an extreme are run-time choices, made once a chunk.
+// A chunk: 16 neighbouring items in one thread's registers. It converts items of any type in memory to the numbers of
+// the kernel's monoid, and results back. The type is a run-time branch, taken once a chunk.
 #pragma once
 
-#include "kernels/fold/range.cuh"
+#include "kernels/fold/monoids.cuh"
+#include "kernels/fold/sink.cuh"
 
 namespace cp::fold
 {
 
+constexpr unsigned tile_warps = CP_TILE_THREADS / 32;
 constexpr unsigned half_chunk = CP_CHUNK_ITEMS / 2;
-
-// Items become `number`s, a chunk combines them as `value`s, and a `carry` passes from chunk to chunk.
-template <class Number, class Op, class Carry = Number> struct algebra {
-    using number = Number;
-    using value = Number;
-    using carry = Carry;
-    using op = Op;
-    static constexpr bool locates = false;
-    static constexpr bool adds_floats = is_float_sum<Op, Number>;
-    static constexpr bool multiplies_floats = std::is_same_v<Carry, scaled_product>;
-    static constexpr bool keeps_range = adds_floats || multiplies_floats; // see range.cuh
-    // Such a chunk is scanned in two halves: a chain of 16 floats and a few more roundings can be off by over 1e-6.
-    static constexpr bool splits_chunks = adds_floats && sizeof(Number) == 4;
-
-    // Adding -0 changes nothing, where +0 would change -0.
-    __device__ static number neutral() { return is_sum<Op> ? -number{0} : Op::template identity<number>(); }
-    __device__ static value identity() { return neutral(); }
-    __device__ static value at(number item, unsigned) { return item; }
-
-    __device__ static number narrowed(carry total, const cp_sink &sink)
-    {
-        if constexpr (std::is_same_v<number, float> && adds_floats)
-            return rounded_to_float(total, sink);
-        else
-            return static_cast<number>(total);
-    }
-};
-
-struct first_greatest {
-    template <class T> __device__ T operator()(T earlier, T later) const
-    {
-        const bool is_later = beats(later.key, earlier.key);
-        return {is_later ? later.key : earlier.key, is_later ? later.place : earlier.place};
-    }
-};
-
-// The place is an item's in its share. It stays `nowhere` until an item beats the lowest number.
-template <class Number> struct locating : algebra<Number, maximum> {
-    using value = located<Number>;
-    using carry = value;
-    using op = first_greatest;
-    static constexpr bool locates = true;
-    static constexpr uint32_t nowhere = UINT32_MAX;
-
-    __device__ static value identity() { return {locating::neutral(), nowhere}; }
-    __device__ static value at(Number item, unsigned place) { return {item, place}; }
-};
-
-using sum_i32 = algebra<uint32_t, sum>;
-using sum_i64 = algebra<uint64_t, sum>;
-using product_i32 = algebra<uint32_t, product>;
-using product_i64 = algebra<uint64_t, product>;
-using max_i32 = algebra<int32_t, maximum>;
-using max_i64 = algebra<int64_t, maximum>;
-using sum_f32 = algebra<float, sum, double>; // a chain of floats would drift
-using sum_f64 = algebra<double, sum, scaled_sum>;
-using product_f64 = algebra<double, product, scaled_product>; // for every float: each factor adds a rounding error
-using max_f32 = algebra<float, maximum>;
-using max_f64 = algebra<double, maximum>;
-using argmax_i32 = locating<int32_t>;
-using argmax_i64 = locating<int64_t>;
-using argmax_f32 = locating<float>;
-using argmax_f64 = locating<double>;
 
 // Reads a chunk of items of any size from the vectors that start at `from`.
 __device__ __forceinline__ auto vectors_at(const vector *from)
@@ -84,12 +23,12 @@ __device__ __forceinline__ auto vectors_at(const vector *from)
     };
 }
 
-template <class A> struct chunk {
+template <class M> struct chunk {
     static_assert(CP_CHUNK_ITEMS == 16, "a chunk has a vector for each byte of an item");
-    using number = typename A::number;
+    using number = typename M::number;
     static constexpr bool is_integer = std::is_integral_v<number>;
-    static constexpr bool adds = is_sum<typename A::op>;
-    static constexpr bool multiplies = std::is_same_v<typename A::op, product>;
+    static constexpr bool adds = is_sum<typename M::op>;
+    static constexpr bool multiplies = std::is_same_v<typename M::op, product>;
     static constexpr bool orders = !adds && !multiplies;
     static constexpr unsigned all_items = (1U << CP_CHUNK_ITEMS) - 1;
 
@@ -101,8 +40,8 @@ template <class A> struct chunk {
     __device__ chunk(Read read, const cp_tile_params &params, unsigned wanted, bool is_known_ordinary = false)
     {
         if constexpr (is_integer) {
-            with_size<sizeof(number)>(params.source.size,
-                                      [&](auto size) { unpack_integers<decltype(size)::value>(read(size), params); });
+            with_size<1, sizeof(number)>(
+                params.source.size, [&](auto size) { unpack_integers<decltype(size)::value>(read(size), params); });
             if (adds && params.source.squares) {
 #pragma unroll
                 for (number &item : items)
@@ -128,34 +67,35 @@ template <class A> struct chunk {
     }
 
     // One of the items as a carry.
-    __device__ typename A::carry widened(number item) const
+    __device__ typename M::carry widened(number item) const
     {
-        if constexpr (A::adds_floats)
+        if constexpr (M::adds_floats)
             if (awaits_squaring)
                 return carried_square(item);
         return item;
     }
 
-    // Of ordinary items. The first is at `place`, and the others follow at that `spacing`.
-    __device__ typename A::value plain_total(unsigned place, unsigned spacing = 1) const
+    // Of ordinary items. The first is at `position`, and the others follow at that `spacing`.
+    __device__ typename M::value plain_total(unsigned position, unsigned spacing = 1) const
     {
-        return tree<CP_CHUNK_ITEMS>(typename A::op{}, [&](unsigned i) { return A::at(items[i], place + i * spacing); });
+        return tree<CP_CHUNK_ITEMS>(typename M::op{},
+                                    [&](unsigned i) { return M::at(items[i], position + i * spacing); });
     }
 
     // Of any items. They end as they were, but may be moved meanwhile: a copy would not fit the registers.
-    __device__ typename A::carry total(unsigned place, unsigned spacing = 1)
+    __device__ typename M::carry total(unsigned position, unsigned spacing = 1)
     {
-        if constexpr (A::keeps_range) {
+        if constexpr (M::keeps_range) {
             if (!is_ordinary) {
-                typename A::carry found = A::neutral();
+                typename M::carry found = M::neutral();
                 replace_one_by_one(items, [&](number item, unsigned) {
-                    found = typename A::op{}(found, widened(item));
+                    found = typename M::op{}(found, widened(item));
                     return item;
                 });
                 return found;
             }
         }
-        return plain_total(place, spacing);
+        return plain_total(position, spacing);
     }
 
     __device__ void write(vector *to, const cp_tile_params &params) const
@@ -189,9 +129,7 @@ template <class A> struct chunk {
                 bits = bit_cast<bits_type>(copies[0]);
             else
                 bits = word_of<Size, decltype(type)::value>(copies);
-            using stored = std::conditional_t<Size <= 2, std::conditional_t<Size == 1, uint8_t, uint16_t>,
-                                              std::conditional_t<Size == 4, uint32_t, unsigned long long>>;
-            visit(static_cast<stored>(bits));
+            visit(static_cast<unsigned_of<Size>>(bits));
         });
     }
 
@@ -204,15 +142,15 @@ template <class A> struct chunk {
     // Without an `init`, a float sum starts from -0, but that of no items is +0.
     __device__ static number of_no_items(number start, const cp_tile_params &params)
     {
-        return A::adds_floats && !params.sink.has_init ? 0 : start;
+        return M::adds_floats && !params.sink.has_init ? 0 : start;
     }
 
     // The result of a segment, given the `total` of its items.
-    __device__ static number finished(number start, typename A::carry total, bool is_empty,
+    __device__ static number finished(number start, typename M::carry total, bool is_empty,
                                       const cp_tile_params &params)
     {
-        const number result = A::narrowed(typename A::op{}(typename A::carry(start), total), params.sink);
-        return A::adds_floats && is_empty ? of_no_items(start, params) : result;
+        const number result = M::narrowed(typename M::op{}(typename M::carry(start), total), params.sink);
+        return M::adds_floats && is_empty ? of_no_items(start, params) : result;
     }
 
     __device__ static number start(const cp_tile_params &params)
@@ -238,7 +176,7 @@ private:
             return;
 #pragma unroll
         for (unsigned i = 0; i < CP_CHUNK_ITEMS; i++)
-            all[i] = wanted >> i & 1 ? all[i] : static_cast<Item>(A::neutral());
+            all[i] = wanted >> i & 1 ? all[i] : static_cast<Item>(M::neutral());
     }
 
     __device__ void square_terms(bool squares)
@@ -316,7 +254,7 @@ private:
         if constexpr (sizeof(number) == 8 && (is_integer || !multiplies))
             visit(constant<8>{}, constant<0>{});
         else if constexpr (is_integer)
-            with_size<4>(sink.size, [&](auto size) { visit(size, constant<0>{}); });
+            with_size<1, 4>(sink.size, [&](auto size) { visit(size, constant<0>{}); });
         else
             with_float_type<sizeof(number)>(
                 sink.type, [&](auto type) { visit(constant<float_size<decltype(type)::value>>{}, type); });

@@ -3,7 +3,7 @@
 // other items are combined in the carry's type from the start.
 #pragma once
 
-#include "kernels/fold/words.cuh"
+#include "kernels/fold/packed.cuh"
 
 namespace cp::fold
 {

@@ -1,23 +1,28 @@
-// The frame of every whole-array reduction: warps take batches in turn, and the last block gathers the blocks'
-// totals. Batches count from the first item, whatever its address, so the order of combination is always the same.
+// The frame of every reduction of one segment: a grid-stride loop, and then a last block that combines the blocks'
+// totals, all in one launch. A warp reads a batch of 2 KB at a time, straight into registers. Batches count from the
+// first item, whatever its address, so the order of combination, and with it a float's bits, never depend on alignment.
 #pragma once
 
-#include "kernels/fold/mailbox.cuh"
+#include "kernels/fold/packed.cuh"
+#include "kernels/fold/sink.cuh"
+#include "kernels/segments.cuh"
+#include "kernels/span.cuh"
+#include "kernels/status.cuh"
 
 namespace cp::fold
 {
 
-constexpr unsigned stream_warps = CP_STREAM_THREADS / 32;
+constexpr unsigned whole_warps = CP_WHOLE_THREADS / 32;
 constexpr unsigned batch_words = 4 * CP_BATCH_VECTORS;
-using batch = packed<batch_words>; // one lane's share
+using batch = packed<batch_words>; // one lane's part
 
-class stream
+class batch_reader
 {
 public:
     const extent items;
 
-    __device__ explicit stream(const cp_source &source)
-        : items(segment_extent(source, 0, blockIdx.x == 0)),
+    __device__ explicit batch_reader(const cp_source &source)
+        : items(segment_extent(source.segments, source.fault, 0, blockIdx.x == 0)),
           start(reinterpret_cast<uintptr_t>(source.in) + items.begin * source.size), bytes(items.count * source.size)
     {
     }
@@ -31,13 +36,13 @@ public:
         // Known to be uniform, the index needs no register in each lane. Beside a scaled total it would spill.
         const unsigned warp = uniform(threadIdx.x / 32);
 #pragma unroll 1
-        for (uint32_t index = blockIdx.x * stream_warps + warp; index < batches; index += gridDim.x * stream_warps)
+        for (uint32_t index = blockIdx.x * whole_warps + warp; index < batches; index += gridDim.x * whole_warps)
             visit(index);
     }
 
     __device__ bool is_short(uint32_t index) const { return index >= bytes / CP_BATCH_BYTES; }
 
-    // Places past the end are filled from what `filler()` returns.
+    // Positions past the end are filled from what `filler()` returns.
     template <class Filler> __device__ batch read(uint32_t index, Filler filler) const
     {
         const unsigned skew = start % 16;
@@ -73,7 +78,7 @@ private:
     const uint64_t bytes;
 
     struct edge_vectors {
-        vector of_warp[stream_warps][3]; // the first, the last, and one of filler
+        vector of_warp[whole_warps][3]; // the first, the last, and one of filler
     };
 
     // Reads only the bytes from `begin` to `end`. The warp pieces the two partial vectors together, a byte a lane.
@@ -89,10 +94,10 @@ private:
         }
 
         vector *edges = static_shared<edge_vectors>().of_warp[threadIdx.x / 32];
-        const unsigned place = lane < 16 ? lane : end / 16 * 16 + lane - 16;
+        const unsigned position = lane < 16 ? lane : end / 16 * 16 + lane - 16;
         const uint8_t padding = filler >> lane % 8 * 8;
         const uint8_t byte =
-            place >= begin && place < end ? reinterpret_cast<const uint8_t *>(from - lane)[place] : padding;
+            position >= begin && position < end ? reinterpret_cast<const uint8_t *>(from - lane)[position] : padding;
         __syncwarp();
         reinterpret_cast<uint8_t *>(edges)[lane] = byte;
         if (lane < 16)
@@ -111,26 +116,26 @@ private:
 };
 
 // Combines every thread's `total`, by an `op` that commutes. Returns true in the last block, whose threads then all
-// hold the result. It has emptied the mailboxes for the next call.
-template <class T, class Op> __device__ __forceinline__ bool gather(void *mailboxes, T &total, Op op)
+// hold the result. It has emptied the statuses for the next call.
+template <class T, class Op> __device__ __forceinline__ bool reduce_across_blocks(void *statuses, T &total, Op op)
 {
-    static_assert(2 * sizeof(T) <= CP_STREAM_MAILBOX_BYTES);
-    const auto mailbox = [=](unsigned block) {
-        return static_cast<char *>(mailboxes) + size_t{block} * CP_STREAM_MAILBOX_BYTES;
+    static_assert(2 * sizeof(T) <= CP_WHOLE_STATUS_BYTES);
+    const auto status = [=](unsigned block) {
+        return static_cast<char *>(statuses) + size_t{block} * CP_WHOLE_STATUS_BYTES;
     };
     const unsigned last = gridDim.x - 1;
     if (blockIdx.x == last) {
-        for (unsigned block = threadIdx.x; block < last; block += CP_STREAM_THREADS) {
+        for (unsigned block = threadIdx.x; block < last; block += CP_WHOLE_THREADS) {
             T other;
-            while (!peek(mailbox(block), other))
+            while (!poll(status(block), other))
                 spin_pause();
-            clear<T>(mailbox(block));
+            clear<T>(status(block));
             total = op(total, other);
         }
     }
-    total = block_reduce(static_shared<block_scratch<T, CP_STREAM_THREADS>>(), total, op);
+    total = block_reduce(static_shared<block_scratch<T, CP_WHOLE_THREADS>>(), total, op);
     if (blockIdx.x != last && threadIdx.x < 32)
-        post(mailbox(blockIdx.x), 1, total);
+        publish(status(blockIdx.x), 1, total);
     return blockIdx.x == last;
 }
 

@@ -1,0 +1,29 @@
+// The bounds of one segment, for a kernel that takes segments one at a time.
+#pragma once
+
+#include "kernels/kernel.cuh"
+
+namespace cp
+{
+
+struct extent {
+    uint64_t begin, count;
+};
+
+// The items of a segment; none, if its bounds are wrong. Only a block that `reports` notes that fault.
+__device__ __forceinline__ extent segment_extent(const cp_segments &segments, uint32_t *fault_slot, unsigned index,
+                                                 bool reports)
+{
+    if (!segments.positions)
+        return {index * segments.row_length, segments.row_length};
+    const uint64_t begin = cp_segment_begin(&segments, index);
+    const uint64_t end = cp_segment_end(&segments, index);
+    const cp_fault fault = cp_segments_fault(&segments, begin, end);
+    if (fault == CP_FAULT_NONE)
+        return {begin, end - begin};
+    if (reports && threadIdx.x == 0)
+        note_fault(fault_slot, fault);
+    return {0, 0};
+}
+
+} // namespace cp
