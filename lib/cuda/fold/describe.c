@@ -6,6 +6,11 @@ uint64_t cp_fold_signs(unsigned size)
     return cp_bits_repeated(UINT64_C(1) << (8 * size - 1) % 64, size);
 }
 
+uint64_t cp_fold_flip(cudaprims_op op, bool is_unsigned, unsigned size)
+{
+    return (op == CUDAPRIMS_MIN ? ~UINT64_C(0) : 0) ^ (is_unsigned ? cp_fold_signs(size) : 0);
+}
+
 static struct cp_extension extension_of(unsigned size, bool is_signed)
 {
     static const struct cp_extension extensions[2][2] = {

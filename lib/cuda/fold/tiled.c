@@ -190,18 +190,18 @@ struct cp_needs cp_fold_tiled_needs(const struct cp_gpu *gpu, const struct cp_jo
     return needs;
 }
 
-/* The kernels find only the greatest of signed integers or of floats. Flipped bits give the other orders. */
+/* These kernels flip an item after it is widened to a number, and flip each result back. */
 static void set_flips(struct cp_tile_params *params, const struct cp_job *job)
 {
-    const uint64_t top = UINT64_C(1) << (8 * number_size(job) - 1);
-    const uint64_t reverse = job->op == CUDAPRIMS_MIN ? ~UINT64_C(0) : 0;
+    const uint64_t reverse = cp_fold_flip(job->op, false, 1);
     if (is_float(job)) {
-        params->value_flip = reverse & top;
+        params->value_flip = reverse & cp_fold_signs(number_size(job));
         params->scanned_flip = reverse & cp_fold_signs(value_size(job));
         return;
     }
     /* Narrower unsigned values are in order as they are. */
-    params->value_flip = reverse ^ (params->sink.kind == CP_UNSIGNED && value_size(job) >= 4 ? top : 0);
+    params->value_flip =
+        cp_fold_flip(job->op, params->sink.kind == CP_UNSIGNED && value_size(job) >= 4, number_size(job));
     params->scanned_flip = params->value_flip;
     params->source.map.flip = params->source.size < 4 ? reverse : params->value_flip;
 }

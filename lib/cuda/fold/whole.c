@@ -28,20 +28,19 @@ struct cp_needs cp_fold_whole_needs(const struct cp_gpu *gpu, const struct cp_jo
     return needs;
 }
 
-/* The integer kernels work on unsigned items: signed ones lose their sign, or have it flipped. */
 static enum cp_kernel prepare_integers(struct cp_whole_params *params, const struct cp_job *job, bool is_signed)
 {
     struct cp_word_map *map = &params->source.map;
     const cudaprims_op combine = cp_op_combine(job->op);
-    map->flip = is_signed && cp_op_map(job->op) == CP_MAP_NONE ? cp_fold_signs(params->source.size) : 0;
+    const bool stays_signed = is_signed && cp_op_map(job->op) == CP_MAP_NONE;
+    map->flip = cp_fold_flip(job->op, !stays_signed, params->source.size);
+    map->bias = stays_signed ? cp_fold_signs(params->source.size) : 0;
     if (job->task == CP_SUMMARIZE || params->source.squares)
         map->magnitude = is_signed;
     if (job->task == CP_SUMMARIZE)
         return CP_KERNEL_summarize_integers;
     if (combine == CUDAPRIMS_SUM || combine == CUDAPRIMS_PRODUCT)
         return combine == CUDAPRIMS_SUM ? CP_KERNEL_reduce_integer_sum : CP_KERNEL_reduce_integer_product;
-    if (combine == CUDAPRIMS_MIN)
-        map->flip = ~map->flip;
     return CP_KERNEL_reduce_integer_best;
 }
 

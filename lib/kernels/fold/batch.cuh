@@ -52,18 +52,19 @@ template <unsigned Size> __device__ __forceinline__ uint64_t biased_sum(const ba
 }
 
 struct bounds {
-    uint64_t low, high;
+    int64_t low, high;
 };
 
-// The least and greatest unsigned item. At the top of a word, an item outweighs whatever lies below it.
-template <unsigned Size> __device__ __forceinline__ bounds unsigned_bounds(const batch &items)
+// The least and greatest item, taken as signed. At the top of a word, an item outweighs whatever lies below it.
+template <unsigned Size> __device__ __forceinline__ bounds signed_bounds(const batch &items)
 {
-    using word = std::conditional_t<Size == 8, uint64_t, uint32_t>;
-    word low = ~word{0};
-    word high = 0;
+    using word = std::conditional_t<Size == 8, int64_t, int32_t>;
+    word low = extreme<word>(true);
+    word high = extreme<word>(false);
 #pragma unroll
     for (unsigned i = 0; i < batch_items<Size>; i++) {
-        const word item = Size == 8 ? items.pair(i % batch_items<8>) : items.words[i * Size / 4] << i * Size % 4 * 8;
+        const auto item = static_cast<word>(Size == 8 ? items.pair(i % batch_items<8>)
+                                                      : items.words[i * Size / 4] << i * Size % 4 * 8);
         low = least(low, item);
         high = greatest(high, item);
     }

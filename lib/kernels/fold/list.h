@@ -45,14 +45,14 @@
 #define CP_WHOLE_KERNEL(X, name, ...) \
     X(name, CP_WHOLE_THREADS, CP_WHOLE_BLOCKS, 0, struct cp_whole_params, cp::fold::__VA_ARGS__)
 
-#define CP_KERNELS_reduce(X)                                                      \
-    CP_WHOLE_KERNEL(X, reduce_integer_sum, reduce<cp::fold::integer_sum>)         \
-    CP_WHOLE_KERNEL(X, reduce_integer_product, reduce<cp::fold::integer_product>) \
-    CP_WHOLE_KERNEL(X, reduce_integer_best, reduce_best<cp::fold::integer_best>)  \
-    CP_WHOLE_KERNEL(X, reduce_float_sum, reduce<cp::fold::float_sum>)             \
-    CP_WHOLE_KERNEL(X, reduce_float_product, reduce<cp::fold::float_product>)     \
-    CP_WHOLE_KERNEL(X, reduce_float_best, reduce_best<cp::fold::float_best>)      \
-    X(reset_partial, 32, 1, 0, struct cp_whole_params, cp::fold::reset_partial)   \
+#define CP_KERNELS_reduce(X)                                                    \
+    CP_WHOLE_KERNEL(X, reduce_integer_sum, reduce<cp::fold::sum_i64>)           \
+    CP_WHOLE_KERNEL(X, reduce_integer_product, reduce<cp::fold::product_i64>)   \
+    CP_WHOLE_KERNEL(X, reduce_integer_best, reduce_best<cp::fold::max_i64>)     \
+    CP_WHOLE_KERNEL(X, reduce_float_sum, reduce<cp::fold::sum_f64>)             \
+    CP_WHOLE_KERNEL(X, reduce_float_product, reduce<cp::fold::product_f64>)     \
+    CP_WHOLE_KERNEL(X, reduce_float_best, reduce_best<cp::fold::max_f64>)       \
+    X(reset_partial, 32, 1, 0, struct cp_whole_params, cp::fold::reset_partial) \
     X(fetch_partial, 32, 1, 0, struct cp_whole_params, cp::fold::fetch_partial)
 
 #define CP_KERNELS_summarize(X)                                                     \

@@ -59,7 +59,8 @@ CUDAPRIMS_INLINE uint64_t cp_bits_repeated(uint64_t bits, unsigned size)
 /* Applied to every 64 bits of input before the items are taken apart. */
 struct cp_word_map {
     uint64_t keep;      /* clears the signs of floats */
-    uint64_t flip;      /* turns least into greatest, and signed into unsigned order or back */
+    uint64_t flip;      /* makes the best item the greatest, as a float or a signed integer */
+    uint64_t bias;      /* flips the signs of a batch's signed integers, which are then added as unsigned bytes */
     uint32_t magnitude; /* signed integers become their magnitudes, which are unsigned */
 };
 

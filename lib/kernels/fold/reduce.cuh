@@ -7,118 +7,92 @@
 namespace cp::fold
 {
 
-struct integer_sum {
-    using total = uint64_t;
-    using op = sum;
+// The total of one lane's batch, in each monoid.
+__device__ __forceinline__ sum_i64::carry batch_total(sum_i64, batch &items, const cp_whole_params &params)
+{
+    const cp_source &source = params.source;
+    return with_size(source.size, [&](auto size) {
+        constexpr unsigned Size = decltype(size)::value;
+        if (source.map.magnitude)
+            items.take_magnitudes<Size>();
+        if (source.squares)
+            return unsigned_sum<Size, true>(items);
+        items.flip<Size>(source.map.bias);
+        return biased_sum<Size>(items, source.map.bias);
+    });
+}
 
-    __device__ static total of(batch &items, const cp_whole_params &params)
-    {
-        const cp_source &source = params.source;
-        return with_size(source.size, [&](auto size) {
-            constexpr unsigned Size = decltype(size)::value;
-            if (source.map.magnitude)
-                items.take_magnitudes<Size>();
-            if (source.squares)
-                return unsigned_sum<Size, true>(items);
-            items.flip<Size>(source.map.flip);
-            return biased_sum<Size>(items, source.map.flip);
-        });
-    }
-};
-
-struct integer_product {
-    using total = uint64_t;
-    using op = product;
-
-    __device__ static total of(batch &items, const cp_whole_params &params)
-    {
-        const cp_extension &extension = params.source.extension;
-        return with_size(params.source.size, [&](auto size) {
-            constexpr unsigned Size = decltype(size)::value;
-            if constexpr (Size < 4) {
-                // The product of a word's items fits a word.
+__device__ __forceinline__ product_i64::carry batch_total(product_i64, batch &items, const cp_whole_params &params)
+{
+    const cp_extension &extension = params.source.extension;
+    return with_size(params.source.size, [&](auto size) {
+        constexpr unsigned Size = decltype(size)::value;
+        if constexpr (Size < 4) {
+            // The product of a word's items fits a word.
 #pragma unroll
-                for (unsigned i = 0; i < batch_words; i++)
-                    items.words[i] = tree<4 / Size>(
-                        product{}, [&](unsigned k) { return items.low_word<Size>(i * 4 / Size + k, extension, 0); });
-            }
-            constexpr unsigned factor_size = Size == 8 ? 8 : 4;
-            return tree<batch_items<factor_size>>(
-                product{}, [&](unsigned i) { return items.extended<factor_size>(i, extension, 0); });
-        });
-    }
-};
+            for (unsigned i = 0; i < batch_words; i++)
+                items.words[i] = tree<4 / Size>(
+                    product{}, [&](unsigned k) { return items.low_word<Size>(i * 4 / Size + k, extension, 0); });
+        }
+        constexpr unsigned factor_size = Size == 8 ? 8 : 4;
+        return tree<batch_items<factor_size>>(product{},
+                                              [&](unsigned i) { return items.extended<factor_size>(i, extension, 0); });
+    });
+}
 
-struct float_sum {
-    using total = scaled_sum;
-    using op = sum;
+__device__ __forceinline__ sum_f64::carry batch_total(sum_f64, batch &items, const cp_whole_params &params)
+{
+    const bool squares = params.source.squares;
+    return with_float_type(params.source.type, [&](auto type) -> sum_f64::carry {
+        constexpr unsigned Type = decltype(type)::value;
+        items.map_floats<float_size<Type>>(params.source.map.keep, 0);
+        if constexpr (Type != CUDAPRIMS_F64)
+            if (params.sink.size == 8)
+                return squares ? fold_floats<Type>(items, sum{}, [](double x) { return x * x; })
+                               : fold_floats<Type>(items, sum{}, [](double x) { return x; });
+        return squares ? sum_floats<Type, true>(items) : sum_floats<Type, false>(items);
+    });
+}
 
-    __device__ static total of(batch &items, const cp_whole_params &params)
-    {
-        const bool squares = params.source.squares;
-        return with_float_type(params.source.type, [&](auto type) -> total {
-            constexpr unsigned Type = decltype(type)::value;
-            items.map_floats<float_size<Type>>(params.source.map.keep, 0);
-            if constexpr (Type != CUDAPRIMS_F64)
-                if (params.sink.size == 8)
-                    return squares ? fold_floats<Type>(items, sum{}, [](double x) { return x * x; })
-                                   : fold_floats<Type>(items, sum{}, [](double x) { return x; });
-            return squares ? sum_floats<Type, true>(items) : sum_floats<Type, false>(items);
-        });
-    }
-};
-
-struct float_product {
-    using total = scaled_product;
-    using op = product;
-
-    __device__ static total of(batch &items, const cp_whole_params &params)
-    {
-        return with_float_type(params.source.type,
-                               [&](auto type) { return multiply_floats<decltype(type)::value>(items); });
-    }
-};
+__device__ __forceinline__ product_f64::carry batch_total(product_f64, batch &items, const cp_whole_params &params)
+{
+    return with_float_type(params.source.type,
+                           [&](auto type) { return multiply_floats<decltype(type)::value>(items); });
+}
 
 // The word map has made the best item the greatest.
-struct integer_best {
-    using total = uint64_t;
+__device__ __forceinline__ max_i64::carry batch_total(max_i64, batch &items, const cp_whole_params &params)
+{
+    return with_size(params.source.size, [&](auto size) {
+        constexpr unsigned Size = decltype(size)::value;
+        if (params.source.map.magnitude)
+            items.take_magnitudes<Size>();
+        items.flip<Size>(params.source.map.flip);
+        return signed_bounds<Size>(items).high;
+    });
+}
 
-    __device__ static total of(batch &items, const cp_whole_params &params)
-    {
-        return with_size(params.source.size, [&](auto size) {
-            constexpr unsigned Size = decltype(size)::value;
-            if (params.source.map.magnitude)
-                items.take_magnitudes<Size>();
-            items.flip<Size>(params.source.map.flip);
-            return unsigned_bounds<Size>(items).high;
-        });
-    }
+// Undoes the flip.
+__device__ __forceinline__ cp_wide value_of(int64_t key, const cp_source &source)
+{
+    cp_wide value;
+    value.u64 = (key ^ source.map.flip) & ~uint64_t{0} >> (64 - 8 * source.size);
+    return source.map.magnitude ? value : cp_wide_from_bits(source.type, value.u64);
+}
 
-    __device__ static cp_wide value_of(total key, const cp_source &source)
-    {
-        cp_wide value;
-        value.u64 = key ^ source.map.flip >> (64 - 8 * source.size);
-        return source.map.magnitude ? value : cp_wide_from_bits(source.type, value.u64);
-    }
-};
+__device__ __forceinline__ max_f64::carry batch_total(max_f64, batch &items, const cp_whole_params &params)
+{
+    return with_float_type(params.source.type, [&](auto type) -> max_f64::carry {
+        constexpr unsigned Type = decltype(type)::value;
+        items.map_floats<float_size<Type>>(params.source.map.keep, params.source.map.flip);
+        return fold_floats<Type>(items, maximum{}, [](auto x) { return x; });
+    });
+}
 
-struct float_best {
-    using total = double;
-
-    __device__ static total of(batch &items, const cp_whole_params &params)
-    {
-        return with_float_type(params.source.type, [&](auto type) -> total {
-            constexpr unsigned Type = decltype(type)::value;
-            items.map_floats<float_size<Type>>(params.source.map.keep, params.source.map.flip);
-            return fold_floats<Type>(items, maximum{}, [](auto x) { return x; });
-        });
-    }
-
-    __device__ static cp_wide value_of(total key, const cp_source &source)
-    {
-        return bit_cast<cp_wide>(source.map.flip ? -key : key);
-    }
-};
+__device__ __forceinline__ cp_wide value_of(double key, const cp_source &source)
+{
+    return bit_cast<cp_wide>(source.map.flip ? -key : key);
+}
 
 // One thread combines the total of a float sum or product with what came before, and stores it.
 template <class Op>
@@ -149,15 +123,15 @@ template <class Bits> __device__ __forceinline__ void deliver(const cp_whole_par
         cp_bits_store(sink.results, sink.size, 0, cp_wide_to_bits(sink.type, result));
 }
 
-template <class Fold> __device__ __forceinline__ void reduce(const cp_whole_params &params)
+template <class M> __device__ __forceinline__ void reduce(const cp_whole_params &params)
 {
     wait_for_previous_kernel();
     const batch_reader input(params.source);
-    const typename Fold::op op;
-    auto total = neutral_of<typename Fold::op, typename Fold::total>();
+    const typename M::op op;
+    auto total = neutral_of<typename M::op, typename M::carry>();
     input.for_each_batch([&](uint32_t index) {
         batch items = input.read(index, [&] { return params.filler; });
-        total = op(total, Fold::of(items, params));
+        total = op(total, batch_total(M{}, items, params));
     });
     if (reduce_across_blocks(params.across_blocks, total, op) && threadIdx.x == 0)
         deliver(params, input.items.count != 0, total);
@@ -182,24 +156,23 @@ __device__ __forceinline__ uint64_t locate(const cp_whole_params &params, const 
 }
 
 // MIN, MAX and MAX_ABS, for the value or for its index. Only the batch of the best item is tracked.
-template <class Fold> __device__ __forceinline__ void reduce_best(const cp_whole_params &params)
+template <class M> __device__ __forceinline__ void reduce_best(const cp_whole_params &params)
 {
     wait_for_previous_kernel();
-    using candidate = located<typename Fold::total>;
+    using candidate = located<typename M::carry>;
     const batch_reader input(params.source);
-    candidate best = {maximum::identity<typename Fold::total>(), 0};
+    candidate best = {maximum::identity<typename M::carry>(), 0};
     input.for_each_batch([&](uint32_t index) {
         batch items = input.read(index, [&] { return params.filler; });
-        const candidate next = {Fold::of(items, params), index};
+        const candidate next = {batch_total(M{}, items, params), index};
         best = beats(next.key, best.key) ? next : best;
     });
     const extent &items = input.items;
     if (!params.sink.largest_index) {
         if (reduce_across_blocks(params.across_blocks, best.key, maximum{}) && threadIdx.x == 0)
-            deliver(params, items.count != 0, Fold::value_of(best.key, params.source));
+            deliver(params, items.count != 0, value_of(best.key, params.source));
     } else if (reduce_across_blocks(params.across_blocks, best, first_best{})) {
-        const uint64_t item =
-            items.begin + locate(params, input, best.position, Fold::value_of(best.key, params.source));
+        const uint64_t item = items.begin + locate(params, input, best.position, value_of(best.key, params.source));
         if (threadIdx.x == 0)
             store_index(params.sink, params.source, 0, items.begin, items.count ? item : no_item);
     }

@@ -31,16 +31,16 @@ template <class Extreme, class Sum> struct summary {
     }
 };
 
-// The extremes are of items whose signs have been flipped.
+// The extremes are signed, so those of unsigned items are found with their top bits flipped.
 struct integer_summary {
-    using number = uint64_t;
-    using totals = summary<number, number>;
+    using number = int64_t;
+    using totals = summary<number, uint64_t>;
 
     __device__ static void add_extremes(totals &all, batch items, const cp_source &source)
     {
         const bounds found = with_size(source.size, [&](auto size) {
             items.flip<decltype(size)::value>(source.map.flip);
-            return unsigned_bounds<decltype(size)::value>(items);
+            return signed_bounds<decltype(size)::value>(items);
         });
         all.add_extremes(found.low, found.high);
     }
@@ -50,17 +50,17 @@ struct integer_summary {
         with_size(source.size, [&](auto size) {
             constexpr unsigned Size = decltype(size)::value;
             batch biased = items;
-            biased.flip<Size>(source.map.flip);
-            const uint64_t plain = biased_sum<Size>(biased, source.map.flip);
+            biased.flip<Size>(source.map.bias);
+            const uint64_t plain = biased_sum<Size>(biased, source.map.bias);
             if (source.map.magnitude)
                 items.take_magnitudes<Size>();
             all.add_sums(plain, unsigned_sum<Size, false>(items), unsigned_sum<Size, true>(items));
         });
     }
 
-    __device__ static number unbiased(number extreme, const cp_source &source)
+    __device__ static number unflipped(number extreme, const cp_source &source)
     {
-        return extreme - (source.map.flip >> (64 - 8 * source.size));
+        return static_cast<number>(extreme + (source.map.flip >> (64 - 8 * source.size)));
     }
 };
 
@@ -98,7 +98,7 @@ template <class Item> struct float_summary {
         });
     }
 
-    __device__ static number unbiased(number extreme, const cp_source &) { return extreme; }
+    __device__ static number unflipped(number extreme, const cp_source &) { return extreme; }
 
 private:
     // The results are F64, and a variance taken from them needs every bit. No float's square leaves a double's range.
@@ -178,8 +178,8 @@ template <class Fold> __device__ __forceinline__ void summarize(const cp_whole_p
         result.sum = wide(all.total);
         result.sum_abs = wide(all.total_abs);
         result.sum_square = wide(all.total_square);
-        result.min = wide(Fold::unbiased(all.low, source));
-        result.max = wide(Fold::unbiased(all.high, source));
+        result.min = wide(Fold::unflipped(all.low, source));
+        result.max = wide(Fold::unflipped(all.high, source));
         result.max_abs = cp_wide_combine(CUDAPRIMS_MAX_ABS, kind == CP_SIGNED ? CP_UNSIGNED : kind,
                                          cp_wide_map(CUDAPRIMS_MAX_ABS, kind, result.min),
                                          cp_wide_map(CUDAPRIMS_MAX_ABS, kind, result.max));
