@@ -3,10 +3,10 @@ ACLOCAL_AMFLAGS = -I m4
 include_flags = -I$(top_srcdir)/include -I$(top_srcdir)/lib
 AM_CPPFLAGS = -include config.h $(include_flags) $(CUDA_CPPFLAGS)
 # The tables of tasks are switches, and one that lacks a task must not compile.
-AM_CFLAGS = -std=c11 $(WARNINGS) -Werror=switch -fopenmp-simd
-AM_CXXFLAGS = -std=c++17 $(WARNINGS)
-# Add $(CUDA_GENCODE) for the configured architectures.
-NVCC_COMPILE = $(NVCC) -std=c++17 $(include_flags) $(NVCC_WARNINGS) $(NVCCFLAGS)
+AM_CFLAGS = -std=c23 $(WARNINGS) -Werror=switch -fopenmp-simd
+AM_CXXFLAGS = -std=c++23 $(WARNINGS)
+# C++20 is the newest that nvcc has. Add $(CUDA_GENCODE) for the configured architectures.
+NVCC_COMPILE = $(NVCC) -std=c++20 $(include_flags) $(NVCC_WARNINGS) $(NVCCFLAGS)
 AM_V_NVCC = $(cp_v_nvcc_@AM_V@)
 cp_v_nvcc_ = $(cp_v_nvcc_@AM_DEFAULT_V@)
 cp_v_nvcc_0 = @echo "  NVCC    " $@;

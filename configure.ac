@@ -13,10 +13,13 @@ AM_SILENT_RULES([yes])
 AC_SUBST([LIBRARY_VERSION], [0:0:0])
 
 : "${CFLAGS=-O3 -g}" "${CXXFLAGS=-O2 -g}"
+CP_PREFER_NEW_COMPILER([CC], [c], [gcc gcc-16 cc clang clang-22])
+CP_PREFER_NEW_COMPILER([CXX], [c++], [g++ g++-16 c++ clang++ clang++-22])
 AC_PROG_CC
 AC_USE_SYSTEM_EXTENSIONS
 CP_COMPILER
 AC_PROG_CXX
+CP_CXX_COMPILER
 AC_PROG_AWK
 AC_PROG_LN_S
 LT_INIT([disable-static])

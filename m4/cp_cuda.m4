@@ -16,6 +16,7 @@ AS_CASE([$with_cuda],
     [AC_PATH_PROG([NVCC], [nvcc], [], [$with_cuda/bin])])
 
 AS_IF([test -n "$NVCC"], [
+    _CP_CUDA_HOST_COMPILER
     _CP_CUDA_HEADERS
     _CP_CUDA_ARCHITECTURES
     _CP_CUDA_WORKS
@@ -37,13 +38,30 @@ AC_SUBST([CUDA_COMPRESSION])
 AM_CONDITIONAL([HAVE_CUDA], [test -n "$NVCC"])
 ])
 
+# nvcc refuses a host compiler that is newer than it knows: 13.0 takes GCC up to 15. So unless the user named one, an
+# older one is looked for.
+AC_DEFUN([_CP_CUDA_HOST_COMPILER], [
+AC_MSG_CHECKING([for a host compiler that nvcc accepts])
+AS_CASE([" $NVCCFLAGS"], [*" -ccbin"* | *" --compiler-bindir"*], [cp_candidates=],
+    [cp_candidates="g++-15 g++-14 g++-13 g++-12 g++-11 /usr/bin/g++"])
+echo >conftest.cu
+cp_nvcc_host=no
+for cp_candidate in "" $cp_candidates; do
+    cp_flags="$NVCCFLAGS${cp_candidate:+${NVCCFLAGS:+ }-ccbin $cp_candidate}"
+    AS_IF([$NVCC $cp_flags -E conftest.cu >/dev/null 2>&AS_MESSAGE_LOG_FD],
+        [NVCCFLAGS=$cp_flags cp_nvcc_host=${cp_candidate:-yes}; break])
+done
+AC_MSG_RESULT([$cp_nvcc_host])
+AS_IF([test "$cp_nvcc_host" = no], [AC_MSG_FAILURE([$NVCC accepts no C++ compiler here. Install one that it supports,
+and name it as in NVCCFLAGS='-ccbin g++-15'; --without-cuda builds the host back end only])])
+])
+
 # Toolkits differ in layout, so nvcc says which cuda.h it reads.
 AC_DEFUN([_CP_CUDA_HEADERS], [
 AC_MSG_CHECKING([for cuda.h])
 echo '#include <cuda.h>' >conftest.cu
 cp_cuda_h=`$NVCC $NVCCFLAGS -M conftest.cu 2>&AS_MESSAGE_LOG_FD | tr ' ' '\n' | grep '/cuda\.h$' | sed 1q`
-AS_IF([test ! -f "$cp_cuda_h"], [AC_MSG_FAILURE([$NVCC cannot read cuda.h. If it rejects the C++ compiler, name
-another with NVCCFLAGS='-ccbin g++-12'; --without-cuda builds the host back end only])])
+AS_IF([test ! -f "$cp_cuda_h"], [AC_MSG_FAILURE([$NVCC cannot read cuda.h; --without-cuda builds the host back end only])])
 cp_cuda_include=`AS_DIRNAME(["$cp_cuda_h"])`
 cp_cuda_include=`cd "$cp_cuda_include" && pwd`
 AC_MSG_RESULT([$cp_cuda_include])
@@ -82,11 +100,12 @@ AS_IF([$NVCC --help | grep -e --compress-mode >/dev/null], [CUDA_COMPRESSION="$C
 ])
 
 AC_DEFUN([_CP_CUDA_WORKS], [
-AC_MSG_CHECKING([whether nvcc compiles a C++17 kernel])
-echo '__global__ void kernel(const __grid_constant__ int) {}' >conftest.cu
-AS_IF([$NVCC $NVCCFLAGS -std=c++17 -arch=sm_$cp_number -fatbin -o conftest.fatbin conftest.cu >&AS_MESSAGE_LOG_FD 2>&1],
+AC_MSG_CHECKING([whether nvcc compiles a C++20 kernel])
+echo 'static_assert(__cplusplus >= 202002); __global__ void kernel(const __grid_constant__ int) {}' >conftest.cu
+AS_IF([$NVCC $NVCCFLAGS -std=c++20 -arch=sm_$cp_number -fatbin -o conftest.fatbin conftest.cu >&AS_MESSAGE_LOG_FD 2>&1],
     [AC_MSG_RESULT([yes])],
     [AC_MSG_RESULT([no])
-     AC_MSG_FAILURE([$NVCC does not work; --without-cuda builds the host back end only])])
+     AC_MSG_FAILURE([$NVCC does not compile C++20, which takes CUDA 12.0 or later;
+--without-cuda builds the host back end only])])
 rm -f conftest.cu conftest.fatbin
 ])

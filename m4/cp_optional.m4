@@ -19,11 +19,11 @@ AM_CONDITIONAL([HAVE_MPI], [test $cp_have_mpi = yes])
 # CP_TEST_TOOLS: what only `make check` uses. A test whose tool is missing is skipped.
 AC_DEFUN([CP_TEST_TOOLS], [
 cp_have_emulator=no
-AS_IF([test -n "$NVCC"], [
+AS_IF([test -n "$NVCC" && test $cp_have_cxx = yes], [
     AC_LANG_PUSH([C++])
     cp_saved_CXXFLAGS=$CXXFLAGS cp_saved_LIBS=$LIBS
-    CXXFLAGS="-std=c++17 $CXXFLAGS" LIBS="-lboost_context $LIBS"
-    AC_MSG_CHECKING([for C++17 and Boost.Context])
+    CXXFLAGS="-std=c++23 $CXXFLAGS" LIBS="-lboost_context $LIBS"
+    AC_MSG_CHECKING([for Boost.Context])
     AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <boost/context/detail/fcontext.hpp>]],
         [[return boost::context::detail::make_fcontext(nullptr, 0, nullptr) != nullptr;]])], [cp_have_emulator=yes])
     AC_MSG_RESULT([$cp_have_emulator])

@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
-/* Machine code runs on any driver of its toolkit's major version; cuLaunchKernelEx came with 11.8. */
-enum { OLDEST_DRIVER = CUDA_VERSION < 12000 ? 11080 : CUDA_VERSION / 1000 * 1000 };
+/* Machine code runs on any driver of its toolkit's major version. */
+enum { OLDEST_DRIVER = CUDA_VERSION / 1000 * 1000 };
 
 #if CUDA_VERSION >= 12040
 _Static_assert(sizeof(struct cp_sm_resource) == sizeof(CUdevResource) &&

@@ -197,7 +197,6 @@ DRIVER_API cuCtxPopCurrent_v2(CUcontext *pctx)
     return CUDA_SUCCESS;
 }
 
-#if CUDA_VERSION >= 12000
 DRIVER_API cuCtxGetId(CUcontext ctx, unsigned long long *ctxId)
 {
     const Lock lock;
@@ -209,7 +208,6 @@ DRIVER_API cuCtxGetId(CUcontext ctx, unsigned long long *ctxId)
     *ctxId = ctx->id;
     return CUDA_SUCCESS;
 }
-#endif
 
 #if CUDA_VERSION >= 12050
 namespace

@@ -76,6 +76,7 @@ check "the library needs no CUDA, C++, MPI or OpenMP library to load" needs_noth
 check "the library needs no executable stack" has_no_executable_stack
 check "the library stays loaded, for graphs that outlive it" stays_loaded
 check "the header is C99" header_compiles "$CC -std=c99 -x c"
+check "the header is C23" header_compiles "$CC -std=c23 -x c"
 check "the header is C++11" header_compiles "$CC -std=c++11 -x c++"
 check "the header, NEWS and the Debian changelog have the package's version" versions_agree
 check_unless "$(no_fortran)" "Fortran has C's constants and struct sizes" fortran_agrees

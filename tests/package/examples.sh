@@ -52,9 +52,7 @@ END
 }
 
 check "the README's snippet works as C11" readme_snippet "$CC -std=c11"
-# shellcheck disable=SC2086 # a list of words
-no_cxx20=$($CXX -std=c++20 -x c++ -fsyntax-only /dev/null 2>/dev/null || echo "no C++20 compiler")
-check_unless "$no_cxx20" "the README's snippet works as C++20" readme_snippet "$CXX -std=c++20 -x c++"
+check "the README's snippet works as C++20" readme_snippet "$CXX -std=c++20 -x c++"
 
 check "tour.c builds" build_c tour "$examples/tour.c"
 no_cuda=$([ -n "$NVCC" ] || echo "built without CUDA")

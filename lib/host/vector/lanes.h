@@ -45,13 +45,12 @@ typedef VECTOR_OF(int32_t, 32) octet_bits;
 /* The vector of `type` at any address. */
 #define UNALIGNED(type, address) (((struct __attribute__((packed, may_alias)) { type value; } *)(address))->value)
 
-/* SHUFFLE takes lanes of `a` and `b` by constant numbers. `numbers` is a vector type of as many integers. */
+/* SHUFFLE takes lanes of two vectors by constant numbers; PERMUTE takes those of one by a vector of numbers. */
+#define SHUFFLE __builtin_shufflevector
 #ifdef __clang__
-#define PERMUTE(lanes, sources) __builtin_shufflevector(lanes, sources)
-#define SHUFFLE(numbers, a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#define PERMUTE __builtin_shufflevector
 #else
-#define SHUFFLE(numbers, a, b, ...) __builtin_shuffle(a, b, (numbers){__VA_ARGS__})
-#define PERMUTE(lanes, sources) __builtin_shuffle(lanes, sources)
+#define PERMUTE __builtin_shuffle
 #endif
 
 #define LANEWISE(size, sign, a, operator, b)                             \

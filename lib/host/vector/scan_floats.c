@@ -44,7 +44,7 @@ CP_SPECIALISED quad splat_quad(double value)
 
 CP_SPECIALISED quad last_of_quad(quad a)
 {
-    return SHUFFLE(quad_bits, a, a, 3, 3, 3, 3);
+    return SHUFFLE(a, a, 3, 3, 3, 3);
 }
 
 /* Intel's cores have two ports for these as integer shuffles, and one for them as shuffles of doubles. */
@@ -53,7 +53,7 @@ CP_SPECIALISED quad evens_of(quad a, quad b)
 #ifdef CP_HOST_AVX2
     return (quad)_mm256_unpacklo_epi64((__m256i)a, (__m256i)b);
 #else
-    return SHUFFLE(quad_bits, a, b, 0, 4, 2, 6);
+    return SHUFFLE(a, b, 0, 4, 2, 6);
 #endif
 }
 
@@ -62,7 +62,7 @@ CP_SPECIALISED quad odds_of(quad a)
 #ifdef CP_HOST_AVX2
     return (quad)_mm256_shuffle_epi32((__m256i)a, 0xee);
 #else
-    return SHUFFLE(quad_bits, a, a, 1, 1, 3, 3);
+    return SHUFFLE(a, a, 1, 1, 3, 3);
 #endif
 }
 
@@ -93,7 +93,7 @@ CP_SPECIALISED void scan_quads(quad block[4], cudaprims_op combine)
     EACH_QUAD (q)
         block[q] = combine_quads(combine, evens_of(neutral, block[q]), block[q]);
     EACH_QUAD (q)
-        block[q] = combine_quads(combine, SHUFFLE(quad_bits, neutral, odds_of(block[q]), 0, 1, 4, 5), block[q]);
+        block[q] = combine_quads(combine, SHUFFLE(neutral, odds_of(block[q]), 0, 1, 4, 5), block[q]);
 }
 
 /* Combines each scanned quad with the last result before it, and returns the last result of all. */
@@ -112,8 +112,8 @@ CP_SPECIALISED void put_block(const struct cp_scan_pass *pass, size_t first, uns
 {
     if (pass->exclusive) {
         EACH_QUAD (q) {
-            const quad rotated = SHUFFLE(quad_bits, block[q], block[q], 3, 0, 1, 2);
-            block[q] = SHUFFLE(quad_bits, *before, rotated, 0, 5, 6, 7);
+            const quad rotated = SHUFFLE(block[q], block[q], 3, 0, 1, 2);
+            block[q] = SHUFFLE(*before, rotated, 0, 5, 6, 7);
             *before = rotated;
         }
     }
@@ -166,7 +166,7 @@ CP_SPECIALISED octet splat_octet(float value)
 
 CP_SPECIALISED octet last_of_octet(octet a)
 {
-    return SHUFFLE(octet_bits, a, a, 7, 7, 7, 7, 7, 7, 7, 7);
+    return SHUFFLE(a, a, 7, 7, 7, 7, 7, 7, 7, 7);
 }
 
 CP_SPECIALISED octet scan_octet(octet items)
@@ -179,9 +179,9 @@ CP_SPECIALISED octet scan_octet(octet items)
     return items + (octet)_mm256_permute2x128_si256(ends, ends, 0x08);
 #else
     const octet neutral = {0};
-    items += SHUFFLE(octet_bits, items, neutral, 8, 0, 8, 2, 8, 4, 8, 6);
-    items += SHUFFLE(octet_bits, items, neutral, 8, 8, 1, 1, 8, 8, 5, 5);
-    return items + SHUFFLE(octet_bits, items, neutral, 8, 8, 8, 8, 3, 3, 3, 3);
+    items += SHUFFLE(items, neutral, 8, 0, 8, 2, 8, 4, 8, 6);
+    items += SHUFFLE(items, neutral, 8, 8, 1, 1, 8, 8, 5, 5);
+    return items + SHUFFLE(items, neutral, 8, 8, 8, 8, 3, 3, 3, 3);
 #endif
 }
 
@@ -208,8 +208,8 @@ CP_SPECIALISED void put_half_block(const struct cp_scan_pass *pass, size_t first
     vector lines[2 * LINE_VECTORS];
     if (pass->exclusive) {
         EACH_QUAD (o) {
-            const octet rotated = SHUFFLE(octet_bits, block[o], block[o], 7, 0, 1, 2, 3, 4, 5, 6);
-            block[o] = SHUFFLE(octet_bits, *before, rotated, 0, 9, 10, 11, 12, 13, 14, 15);
+            const octet rotated = SHUFFLE(block[o], block[o], 7, 0, 1, 2, 3, 4, 5, 6);
+            block[o] = SHUFFLE(*before, rotated, 0, 9, 10, 11, 12, 13, 14, 15);
             *before = rotated;
         }
     }
