@@ -156,6 +156,14 @@ static void rounding_case(struct test_case *one)
     check_float_call(&one->trial, one->handle, draw(one, CUDAPRIMS_CALL_SCAN, op), fill_rounding, NULL);
 }
 
+static void two_scales_case(struct test_case *one)
+{
+    const cudaprims_op op = any_sum(&one->random);
+    struct spec spec = draw(one, one_in(&one->random, 4) ? CUDAPRIMS_CALL_REDUCE : CUDAPRIMS_CALL_SCAN, op);
+    spec.in_type = spec.out_type = CUDAPRIMS_F64;
+    check_float_call(&one->trial, one->handle, spec, fill_two_scales, NULL);
+}
+
 /* Inputs at the edges of the number line, each with the operation that it is meant for. */
 static const struct edge {
     cudaprims_op op;
@@ -236,6 +244,7 @@ static void accumulator_case(struct test_case *one)
         run_cases(handle, (settings.cases + (share) - 1) / (share), one_case); \
     }
 PROPERTY(sums_never_step_back, rounding_case, 1)
+PROPERTY(sums_of_two_scales_never_step_back, two_scales_case, 4)
 PROPERTY(minus_zeros_stay, minus_zeros_case, 4)
 PROPERTY(sums_do_not_overflow, huge_case, 2)
 PROPERTY(squares_do_not_vanish, tiny_case, 4)
@@ -318,6 +327,7 @@ int main(int argc, char **argv)
         TEST(softmax),
         TEST(product_from_zero),
         TEST(sums_never_step_back),
+        TEST(sums_of_two_scales_never_step_back),
         TEST(minus_zeros_stay),
         TEST(sums_do_not_overflow),
         TEST(squares_do_not_vanish),

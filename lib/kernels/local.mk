@@ -30,6 +30,7 @@ EXTRA_DIST += \
 	lib/kernels/fold/reduce.cuh \
 	lib/kernels/fold/reduce_few.cuh \
 	lib/kernels/fold/reduce_segments.cuh \
+	lib/kernels/fold/scaled.cuh \
 	lib/kernels/fold/scan.cuh \
 	lib/kernels/fold/scan_segments.cuh \
 	lib/kernels/fold/scan_tile.cuh \

@@ -48,19 +48,33 @@ public:
         return items.cover(position, CP_CHUNK_ITEMS) ? (1U << CP_CHUNK_ITEMS) - 1 : items.in_chunk(position);
     }
 
-    // Calls `visit(index, input, wanted, output)` for the chunks of this thread's run that begin before position `end`.
-    template <class Visit> __device__ void for_each_chunk(unsigned end, Visit visit) const
+    // Calls `visit(index, input, wanted, output)` for the chunks of this thread's run, from the `first`, that begin
+    // before position `end`.
+    template <class Visit> __device__ void for_each_chunk(unsigned end, Visit visit, unsigned first = 0) const
     {
-        const vector *from = input();
-        vector *to = output();
-        unsigned position = first_position();
-        end = least(end, position + arrays.layout().run_items);
+        const auto goes_on = [&](auto... arguments) {
+            visit(arguments...);
+            return true;
+        };
+        for_chunks_while(end, goes_on, first);
+    }
+
+    // The same, until `visit` returns false. Returns the index at which it stopped.
+    template <class Visit> __device__ unsigned for_chunks_while(unsigned end, Visit visit, unsigned first = 0) const
+    {
+        const vector *from = input() + first * arrays.in_size();
+        vector *to = output() + first * arrays.out_size();
+        end = least(end, first_position() + arrays.layout().run_items);
+        unsigned index = first;
 #pragma unroll 1
-        for (unsigned index = 0; position < end; index++, position += CP_CHUNK_ITEMS) {
-            visit(index, from, items_at(position), to);
+        for (unsigned position = first_position() + first * CP_CHUNK_ITEMS; position < end;
+             index++, position += CP_CHUNK_ITEMS) {
+            if (!visit(index, from, items_at(position), to))
+                break;
             from += arrays.in_size();
             to += arrays.out_size();
         }
+        return index;
     }
 
     // The bytes arrive as they lie in memory's aligned vectors.

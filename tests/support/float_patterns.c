@@ -36,6 +36,24 @@ void fill_rounding(struct trial *trial, const void *context)
     }
 }
 
+void fill_two_scales(struct trial *trial, const void *context)
+{
+    (void)context;
+    struct random random = {trial->spec.data_seed};
+    const bool squares = trial->spec.op == CUDAPRIMS_SUM_SQUARE;
+    const int border = squares ? -384 : -768;
+    const size_t sparseness = random_magnitude(&random, 1, 16), spacing = random_magnitude(&random, 4, 400);
+    for (size_t i = 0; i < trial->spec.count; i++) {
+        const double item = ldexp(random_unit(&random), border + 4 - (int)random_below(&random, 8));
+        put_float(trial, i, one_in(&random, sparseness) ? either_sign(&random, item) : 0);
+        if (trial->spec.op == CUDAPRIMS_SUM && i % 2 && one_in(&random, spacing)) {
+            put_float(trial, i - 1, 0x1p1000);
+            put_float(trial, i, -0x1p1000);
+        }
+    }
+    put_float_init(trial, 0);
+}
+
 void fill_minus_zeros(struct trial *trial, const void *context)
 {
     (void)context;

@@ -16,6 +16,9 @@ void put_float_init(struct trial *trial, double init);
 /* Terms whose sums round, among zeros and terms too small to count: there another order of additions shows. */
 fill_function fill_rounding;
 
+/* F64 terms near 2^-768, which a GPU adds in two accumulators of unlike scale, among huge pairs that cancel. */
+fill_function fill_two_scales;
+
 /* Nothing but -0, or -0 with a few +0. */
 fill_function fill_minus_zeros;
 

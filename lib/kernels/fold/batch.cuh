@@ -101,7 +101,7 @@ template <unsigned Type, class Number>
 __device__ __forceinline__ bool kept_squares_in_range(const batch &items, Number total)
 {
     constexpr Number least_safe = sizeof(Number) == 8 ? 0x1p-1000 : 0x1p-110;
-    if (Type == CUDAPRIMS_F16 || (total >= least_safe && total < extreme<Number>(true)))
+    if (Type == CUDAPRIMS_F16 || (total >= least_safe && is_finite(total)))
         return true;
     constexpr uint32_t signs = float_size<Type> == 2 ? 0x80008000 : 0x80000000;
     uint32_t magnitudes = 0;
@@ -118,8 +118,7 @@ template <unsigned Type, bool Squares> __device__ __forceinline__ auto sum_float
     using number = decltype(items.number<Type>(0));
     using carry = decltype(carried_square(number{}));
     const number plain = fold_floats<Type>(items, sum{}, [](number x) { return Squares ? x * x : x; });
-    if (Squares ? kept_squares_in_range<Type>(items, plain)
-                : Type == CUDAPRIMS_F16 || magnitude(plain) < extreme<number>(true))
+    if (Squares ? kept_squares_in_range<Type>(items, plain) : Type == CUDAPRIMS_F16 || is_finite(plain))
         return carry(plain);
     carry total = -0.0;
     for_each_float<Type>(items, [&](number x) { total = total + (Squares ? carried_square(x) : carry(x)); });

@@ -23,6 +23,13 @@ __device__ __forceinline__ auto vectors_at(const vector *from)
     };
 }
 
+// Which tests of float_range.cuh a chunk makes as it is read.
+enum class range_tests {
+    all,
+    quick, // whether factors are moderate, and squares ordinary; other terms pass, and the caller tests their sums
+    none   // the terms are known to be ordinary
+};
+
 template <class M> struct chunk {
     static_assert(CP_CHUNK_ITEMS == 16, "a chunk has a vector for each byte of an item");
     using number = typename M::number;
@@ -33,11 +40,12 @@ template <class M> struct chunk {
     static constexpr unsigned all_items = (1U << CP_CHUNK_ITEMS) - 1;
 
     number items[CP_CHUNK_ITEMS];
-    bool is_ordinary = true; // if not, the items must be widened() before they are combined
+    bool is_ordinary = true;  // if not, the items must be widened() before they are combined
+    bool is_moderate = false; // of a product's factors, which are then ordinary too
 
     // Maps the items that `read` gives for their size. Those without a bit in `wanted` become neutral.
     template <class Read>
-    __device__ chunk(Read read, const cp_tile_params &params, unsigned wanted, bool is_known_ordinary = false)
+    __device__ chunk(Read read, const cp_tile_params &params, unsigned wanted, range_tests tests = range_tests::all)
     {
         if constexpr (is_integer) {
             with_size<1, sizeof(number)>(
@@ -51,10 +59,13 @@ template <class M> struct chunk {
         } else {
             with_float_type<sizeof(number)>(params.source.type, [&](auto type) {
                 constexpr unsigned Type = decltype(type)::value;
-                unpack_floats<Type>(read(constant<float_size<Type>>{}), params, wanted, is_known_ordinary);
+                unpack_floats<Type>(read(constant<float_size<Type>>{}), params, wanted);
             });
             if constexpr (adds)
-                square_terms(params.source.squares);
+                if (params.source.squares)
+                    square_terms(tests != range_tests::none && may_leave_range(params.source));
+            if (tests == range_tests::all)
+                finish_tests(params.source);
         }
     }
 
@@ -139,6 +150,17 @@ template <class M> struct chunk {
                     [&](auto bits) { __stcs(static_cast<decltype(bits) *>(params.sink.results) + segment, bits); });
     }
 
+    // Whether two sums give the same result in a 16-bit type.
+    __device__ static bool round_alike(number a, number b, const cp_sink &sink)
+    {
+        if (sizeof(number) == 8 || sink.size != 2)
+            return false;
+        const auto first = static_cast<float>(a), second = static_cast<float>(b);
+        const uint32_t both = sink.type == CUDAPRIMS_F16 ? pack_halves<CUDAPRIMS_F16>(first, second)
+                                                         : pack_halves<CUDAPRIMS_BF16>(first, second);
+        return both >> 16 == (both & 0xffff);
+    }
+
     // Without an `init`, a float sum starts from -0, but that of no items is +0.
     __device__ static number of_no_items(number start, const cp_tile_params &params)
     {
@@ -179,10 +201,30 @@ private:
             all[i] = wanted >> i & 1 ? all[i] : static_cast<Item>(M::neutral());
     }
 
-    __device__ void square_terms(bool squares)
+    // Makes the tests that range_tests::quick leaves out.
+    __device__ void finish_tests(const cp_source &source)
     {
-        awaits_squaring = squares && !is_ordinary;
-        if (squares && is_ordinary) {
+        [[maybe_unused]] const auto item = [&](unsigned i) { return items[i]; };
+        if constexpr (M::adds_floats) {
+            if (!source.squares && may_leave_range(source))
+                is_ordinary = are_ordinary_terms<CP_CHUNK_ITEMS>(item);
+        } else if constexpr (M::multiplies_floats) {
+            if (__builtin_expect(!is_moderate, 0))
+                is_ordinary = are_ordinary_factors<CP_CHUNK_ITEMS>(item);
+        }
+    }
+
+    // F16 items, and floats that are added as doubles, are all ordinary terms.
+    __device__ static bool may_leave_range(const cp_source &source)
+    {
+        return sizeof(number) == 8 ? source.type == CUDAPRIMS_F64 : source.type != CUDAPRIMS_F16;
+    }
+
+    __device__ void square_terms(bool tests)
+    {
+        is_ordinary = !tests || have_ordinary_squares<CP_CHUNK_ITEMS>([&](unsigned i) { return items[i]; });
+        awaits_squaring = !is_ordinary;
+        if (is_ordinary) {
 #pragma unroll
             for (number &item : items)
                 item = signed_square(item);
@@ -223,10 +265,9 @@ private:
         }
     }
 
-    // The items are looked at before they are widened, as most GPUs compare doubles slowly.
+    // Factors are tested before they are widened, as most GPUs compare doubles slowly.
     template <unsigned Type>
-    __device__ void unpack_floats(packed<4 * float_size<Type>> in, const cp_tile_params &params, unsigned wanted,
-                                  bool is_known_ordinary)
+    __device__ void unpack_floats(packed<4 * float_size<Type>> in, const cp_tile_params &params, unsigned wanted)
     {
         const cp_source &source = params.source;
         // Doubles are masked even where that changes nothing: a branch would keep two copies of them, and spill.
@@ -238,11 +279,8 @@ private:
             narrow[i] = in.template number<Type>(i);
         keep_only(narrow, wanted);
 
-        const auto item = [&](unsigned i) { return narrow[i]; };
-        if constexpr (multiplies && Type != CUDAPRIMS_F16)
-            is_ordinary = is_known_ordinary || are_ordinary_factors<CP_CHUNK_ITEMS>(item);
-        else if constexpr (adds && Type != CUDAPRIMS_F16 && sizeof narrow == sizeof items)
-            is_ordinary = is_known_ordinary || are_ordinary_terms<CP_CHUNK_ITEMS>(item, source.squares);
+        if constexpr (multiplies)
+            is_moderate = are_moderate_factors<CP_CHUNK_ITEMS>([&](unsigned i) { return narrow[i]; });
 #pragma unroll
         for (unsigned i = 0; i < CP_CHUNK_ITEMS; i++)
             items[i] = narrow[i];

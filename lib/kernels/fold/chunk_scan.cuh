@@ -7,9 +7,9 @@
 namespace cp::fold
 {
 
-// For integers and extremes, whose carry is a number.
+// For integers and extremes, whose carry is a number, and for floats that are sure to stay in range.
 template <bool Exclusive, class M>
-__device__ __forceinline__ void scan_plainly(chunk<M> &numbers, typename M::carry &carry, unsigned heads,
+__device__ __forceinline__ void scan_plainly(chunk<M> &numbers, typename M::number &carry, unsigned heads,
                                              typename M::number start)
 {
 #pragma unroll

@@ -3,61 +3,10 @@
 // other items are combined in the carry's type from the start.
 #pragma once
 
-#include "kernels/fold/packed.cuh"
+#include "kernels/fold/scaled.cuh"
 
 namespace cp::fold
 {
-
-// A carry for doubles: value * 2^exponent, as a cp_scaled, with the arithmetic of `Op`. A sum stays a plain double for
-// as long as one holds it. A product is always split, with a value from 1 up to 2, as it seldom stays in range for
-// long.
-template <class Op> struct scaled {
-    double value;
-    int64_t exponent;
-
-    scaled() = default;
-    __device__ scaled(double value, int64_t exponent) : value(value), exponent(exponent) {}
-    __device__ explicit scaled(cp_scaled x) : scaled(x.value.f64, x.exponent) {}
-    __device__ scaled(double plain)
-        : scaled(is_sum<Op> ? cp_scaled_f64(plain, 0) : cp_scaled_split(cp_scaled_f64(plain, 0)))
-    {
-    }
-
-    __device__ cp_scaled common() const { return cp_scaled_f64(value, exponent); }
-    __device__ explicit operator double() const { return cp_scaled_round(common()).f64; }
-};
-
-using scaled_sum = scaled<sum>;
-using scaled_product = scaled<product>;
-
-// The rare cases are calls, so that a kernel has one copy of each.
-static __device__ __attribute__((noinline, unused)) scaled_sum add_out_of_range(scaled_sum a, scaled_sum b)
-{
-    if (!cp_f64_is_finite(a.value) || !cp_f64_is_finite(b.value))
-        return a.value + b.value;
-    return scaled_sum(cp_scaled_add(a.common(), b.common()));
-}
-
-static __device__ __attribute__((noinline, unused)) scaled_sum square_out_of_range(double item)
-{
-    return scaled_sum(cp_scaled_multiply(cp_scaled_f64(item, 0), cp_scaled_f64(fabs(item), 0)));
-}
-
-__device__ __forceinline__ scaled_sum operator+(scaled_sum a, scaled_sum b)
-{
-    const double plain = a.value + b.value;
-    const bool is_finite = (__double2hiint(plain) & 0x7ff00000) != 0x7ff00000;
-    return !(a.exponent | b.exponent) && is_finite ? scaled_sum(plain) : add_out_of_range(a, b);
-}
-
-__device__ __forceinline__ scaled_product operator*(scaled_product a, scaled_product b)
-{
-    // Of the exponents of 1 to 4, only that of 2 and over lacks the lowest bit and has the highest.
-    const double value = a.value * b.value;
-    const int high = __double2hiint(value);
-    const int excess = (high & 0x40100000) == 0x40000000;
-    return {__hiloint2double(high - (excess << 20), __double2loint(value)), a.exponent + b.exponent + excess};
-}
 
 // -1, 0 or 1, as `a` is less than, equal to or greater than `b`.
 __device__ __forceinline__ int compare(double a, double b)
@@ -67,17 +16,9 @@ __device__ __forceinline__ int compare(double a, double b)
 
 __device__ __forceinline__ int compare(scaled_sum a, scaled_sum b)
 {
-    return compare((a + scaled_sum(-b.value, b.exponent)).value, 0.0);
-}
-
-// Squares that keep their item's sign, so that the -0 that pads a sum stays -0. Real items are magnitudes by then. The
-// product must not fuse with an addition: a scan adds each item twice, and needs the same bits.
-template <class Number> __device__ __forceinline__ Number signed_square(Number item)
-{
-    if constexpr (sizeof(Number) == 4)
-        return __fmul_rn(item, fabsf(item));
-    else
-        return __dmul_rn(item, fabs(item));
+    b = b.merged();
+    const scaled_sum difference = (a.merged() + scaled_sum(-b.large, -b.small)).merged();
+    return compare(difference.large != 0 ? difference.large : difference.small, 0.0);
 }
 
 __device__ __forceinline__ double carried_square(float item)
@@ -87,7 +28,12 @@ __device__ __forceinline__ double carried_square(float item)
 
 __device__ __forceinline__ scaled_sum carried_square(double item)
 {
-    return square_out_of_range(item);
+    return scaled_sum::square_of(item);
+}
+
+template <class Number> __device__ __forceinline__ bool is_finite(Number x)
+{
+    return magnitude(x) < extreme<Number>(true);
 }
 
 // Whether none of item(0) to item(Count - 1) is greater than `high` in magnitude.
@@ -111,14 +57,23 @@ template <unsigned Count, class Item, class Number> __device__ __forceinline__ b
 }
 
 // Ordinary terms lie so far below the largest number that 512 of them are lost in its rounding. So a carry that is out
-// of range can stand as an infinity beside them. Ordinary squares are also not subnormal.
-template <unsigned Count, class Item> __device__ __forceinline__ bool are_ordinary_terms(Item item, bool squares)
+// of range can stand as an infinity beside them.
+template <unsigned Count, class Item> __device__ __forceinline__ bool are_ordinary_terms(Item item)
+{
+    using number = decltype(item(0));
+    constexpr number largest = sizeof(number) == 8 ? 0x1p960 : 0x1p90;
+    // Floats are added at twice the rate at which they are compared, so a sum of magnitudes settles the usual case.
+    const float bound = tree<Count>(sum{}, [&](unsigned i) { return fabsf(leading_float(item(i))); });
+    return __builtin_expect(bound < leading_float(largest), 1) || none_above<Count>(item, largest);
+}
+
+// Whether the items' squares are ordinary terms, and not subnormal.
+template <unsigned Count, class Item> __device__ __forceinline__ bool have_ordinary_squares(Item item)
 {
     using number = decltype(item(0));
     constexpr bool is_double = sizeof(number) == 8;
     constexpr number least_root = is_double ? 0x1p-511 : 0x1p-63, largest_root = is_double ? 0x1p480 : 0x1p45;
-    return none_above<Count>(item, squares ? largest_root : largest_root * largest_root) &&
-           (!squares || none_tiny<Count>(item, least_root));
+    return none_above<Count>(item, largest_root) && none_tiny<Count>(item, least_root);
 }
 
 // Any product of up to 16 ordinary factors is a normal double, from 2^-960 to 2^960, unless one is zero or NaN.
@@ -126,6 +81,29 @@ template <unsigned Count, class Item> __device__ __forceinline__ bool are_ordina
 {
     using number = decltype(item(0));
     return none_above<Count>(item, number{0x1p60}) && none_tiny<Count>(item, number{0x1p-60});
+}
+
+// The product of any neighbours among 16 moderate factors has an exponent of at most 320 in magnitude. So it stays
+// normal when it is multiplied by a number with an exponent of up to this.
+constexpr unsigned moderate_room = 700;
+
+template <unsigned Count, class Item> __device__ __forceinline__ bool are_moderate_factors(Item item)
+{
+    static_assert(Count <= 16);
+    if constexpr (sizeof(item(0)) == 4) {
+        // Zero and infinity are sticky, so a running product in floats that ends as neither has stayed within their
+        // range. A product of neighbours is the ratio of two of its values.
+        float running = item(0);
+#pragma unroll
+        for (unsigned i = 1; i < Count; i++)
+            running *= item(i);
+        return (running != 0) & is_finite(running);
+    } else {
+        // Doubling drops the sign, and the subtraction wraps a magnitude that is too small round to the top.
+        const auto key = [](double x) { return 2 * static_cast<uint32_t>(__double2hiint(x)); };
+        return tree<Count>(maximum{}, [&](unsigned i) { return key(item(i)) - key(0x1p-20); }) <
+               key(0x1p20) - key(0x1p-20);
+    }
 }
 
 // Whether a sum's carry loses no range as a plain number, even with ordinary terms added.
@@ -136,7 +114,8 @@ __device__ __forceinline__ bool is_plain(double carry)
 
 __device__ __forceinline__ bool is_plain(scaled_sum carry)
 {
-    return !carry.exponent && !(fabs(carry.value) > 0x1p1023);
+    const double size = fabs(static_cast<double>(carry));
+    return !(size > 0x1p1023) && (carry.small == 0 || !(size < 0x1p-1022));
 }
 
 // Rounds a sum's carry to a float. A subnormal one has too few bits to spare for a second rounding, to BF16, so for
@@ -145,7 +124,7 @@ __device__ __forceinline__ float rounded_to_float(double carry, const cp_sink &s
 {
     const auto nearest = static_cast<float>(carry);
     const auto bits = bit_cast<uint32_t>(nearest);
-    if (sink.type != CUDAPRIMS_BF16 || bits & 0x7f800001 || nearest == carry)
+    if (__builtin_expect(bits & 0x7f800001 || sink.type != CUDAPRIMS_BF16, 1) || nearest == carry)
         return nearest;
     return bit_cast<float>(fabs(carry) > fabsf(nearest) ? bits + 1 : bits - 1);
 }

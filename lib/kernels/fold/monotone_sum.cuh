@@ -60,17 +60,24 @@ public:
         staged.for_each_chunk(end, [&](unsigned index, const vector *from, unsigned wanted, vector *) {
             chunk<M> numbers(vectors_at(from), params, wanted);
             is_ordinary &= numbers.is_ordinary;
-            own.has_head |= heads_of(index) != 0;
+            chunks_with_heads |= unsigned{heads_of(index) != 0} << index;
             sum_within_run(numbers, plain_total, heads_of(index), [](number within, unsigned) { return within; });
         });
-        own.total = plain_total;
-        if (is_ordinary)
+        own = {plain_total, chunks_with_heads != 0};
+        if (__builtin_expect(is_ordinary, 1))
             return;
         own.total = M::neutral();
         for_each_term([&](unsigned, carry term, bool is_head) { own.total = is_head ? term : own.total + term; });
     }
 
-    __device__ tail<carry> total() const { return own; }
+    __device__ tail<carry> total() const
+    {
+        // The clamp needs the run's end to lie on the same side of its start as the total does of zero.
+        if constexpr (std::is_same_v<carry, scaled_sum>)
+            if (__builtin_expect(!is_ordinary && !own.has_head, 0))
+                return {own.total.merged(), 0};
+        return own;
+    }
 
     // Scans the run into its slot, from the running sum `before` it to its `last` result. Segments begin at `start`. An
     // exclusive scan puts the result of no items at their heads, or with `keeps_totals` the total of the one before.
@@ -78,8 +85,9 @@ public:
     {
         const number base = M::narrowed(before, params.sink);
         const end_clamp<number> clamp = clamp_for(plain_total, base + plain_total, last);
-        const form needed = warp_form(clamp);
-        if (!is_ordinary)
+        const form needed = {std::is_same_v<Heads, no_heads> ? 0 : warp_or(chunks_with_heads),
+                             __any_sync(all_lanes, clamp.changes_results()) != 0};
+        if (__builtin_expect(!is_ordinary, 0))
             scan_as_carries(before, last, start, keeps_totals);
         else if (params.sink.flags & CUDAPRIMS_EXCLUSIVE)
             scan_ordinary<true>(base, clamp, start, keeps_totals, needed);
@@ -93,18 +101,15 @@ private:
     const unsigned end;
     const Heads heads_of;
     bool is_ordinary = true;
+    unsigned chunks_with_heads = 0; // a bit for each
     number plain_total = M::neutral();
     tail<carry> own = {};
 
-    // Heads and the clamp each cost three instructions an item, so a warp runs a loop with only those that it needs.
-    enum class form { clamp, heads, both };
-
-    __device__ form warp_form(end_clamp<number> clamp) const
-    {
-        if (std::is_same_v<Heads, no_heads> || !__any_sync(all_lanes, own.has_head))
-            return form::clamp;
-        return __any_sync(all_lanes, clamp.changes_results()) ? form::both : form::heads;
-    }
+    // Heads and the clamp each cost three instructions an item, so a warp scans a chunk with only those that it needs.
+    struct form {
+        unsigned chunks_with_heads;
+        bool clamps;
+    };
 
     // Finds the sum up to each item, from the run's start or the last head, and replaces the item by `finish` of that
     // sum and its index. `upto` passes from chunk to chunk.
@@ -128,10 +133,11 @@ private:
         }
     }
 
-    // A run with a head needs no clamp: its end is `start` plus its total, rounded once, whichever way it is found.
+    // A run with a head needs no clamp: its end is `start` plus its total, rounded once, whichever way it is found. Nor
+    // does one whose two ends round to the same 16-bit result, as the clamp moves only results that lie between them.
     __device__ end_clamp<number> clamp_for(number total, number reached, number last) const
     {
-        return {total, own.has_head ? last : reached, last};
+        return {total, own.has_head || chunk<M>::round_alike(reached, last, params.sink) ? last : reached, last};
     }
 
     template <bool Exclusive>
@@ -149,13 +155,16 @@ private:
             });
         };
         staged.for_each_chunk(end, [&](unsigned index, const vector *from, unsigned wanted, vector *to) {
-            chunk<M> numbers(vectors_at(from), params, wanted, /* is_known_ordinary */ true);
-            if (needed == form::clamp)
+            chunk<M> numbers(vectors_at(from), params, wanted, range_tests::none);
+            const bool has_heads = needed.chunks_with_heads >> index & 1;
+            if (needed.clamps && has_heads)
+                scan_chunk(numbers, heads_of(index), true);
+            else if (needed.clamps)
                 scan_chunk(numbers, 0, true);
-            else if (needed == form::heads)
+            else if (has_heads)
                 scan_chunk(numbers, heads_of(index), false);
             else
-                scan_chunk(numbers, heads_of(index), true);
+                scan_chunk(numbers, 0, false);
             numbers.write(to, params);
         });
     }

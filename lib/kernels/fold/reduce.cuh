@@ -95,8 +95,8 @@ __device__ __forceinline__ cp_wide value_of(double key, const cp_source &source)
 }
 
 // One thread combines the total of a float sum or product with what came before, and stores it.
-template <class Op>
-__device__ __forceinline__ void deliver(const cp_whole_params &params, bool has_items, scaled<Op> total)
+template <class Op, class Carry>
+__device__ __forceinline__ void deliver_scaled(const cp_whole_params &params, bool has_items, Carry total)
 {
     const cp_sink &sink = params.sink;
     constexpr cudaprims_op op = is_sum<Op> ? CUDAPRIMS_SUM : CUDAPRIMS_PRODUCT;
@@ -105,7 +105,7 @@ __device__ __forceinline__ void deliver(const cp_whole_params &params, bool has_
             cp_partial_add(params.partial, total.common(), op, CUDAPRIMS_F64);
         return;
     }
-    const auto result = static_cast<double>(Op{}(scaled<Op>(start_of(sink).f64), total));
+    const auto result = static_cast<double>(Op{}(Carry(start_of(sink).f64), total));
     const cp_wide wide = has_items || sink.has_init ? bit_cast<cp_wide>(result) : cp_wide_identity(op, CUDAPRIMS_F64);
     cp_bits_store(sink.results, sink.size, 0, cp_wide_to_bits(sink.type, wide));
 }
@@ -133,7 +133,11 @@ template <class M> __device__ __forceinline__ void reduce(const cp_whole_params 
         batch items = input.read(index, [&] { return params.filler; });
         total = op(total, batch_total(M{}, items, params));
     });
-    if (reduce_across_blocks(params.across_blocks, total, op) && threadIdx.x == 0)
+    if (!reduce_across_blocks(params.across_blocks, total, op) || threadIdx.x != 0)
+        return;
+    if constexpr (M::keeps_range)
+        deliver_scaled<typename M::op>(params, input.items.count != 0, total);
+    else
         deliver(params, input.items.count != 0, total);
 }
 

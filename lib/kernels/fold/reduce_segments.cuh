@@ -38,29 +38,33 @@ public:
             own.check_first();
     }
 
-    // Writes the results of all the range's segments but the first. Returns the total after the last one's end.
-    __device__ tail<total> run()
+    // Writes the results of all the range's segments but the first. Unless it is `Careful`, the walk combines floats in
+    // plain values only, and gives up and returns false where they may have left their range.
+    template <bool Careful> __device__ bool run()
     {
-        const typename M::op op;
 #pragma unroll 1
         for (unsigned window = 0;; window += CP_WINDOW_ITEMS) {
             const unsigned limit = least(window + CP_WINDOW_ITEMS, own.items.end);
             if (feed.is_loading())
                 await_loads();
-            const chunk<M> numbers = feed.take(window);
+            const chunk<M> numbers = feed.take(window, Careful ? range_tests::all : range_tests::quick);
             const unsigned position = window + lane() * CP_CHUNK_ITEMS;
-            if (next_end > limit)
-                open = op(open, window_total(numbers, position));
-            else
-                end_segments(numbers, position, limit);
+            if (!(next_end > limit ? extend_segment<Careful>(numbers, position)
+                                   : end_segments<Careful>(numbers, position, limit))) {
+                await_loads();
+                return false;
+            }
             if (limit == own.items.end)
                 break;
         }
         if (ended != own.segments)
             own.reject();
         own.report();
-        return {widened(open), own.segments != 0};
+        return true;
     }
+
+    // The total after the last segment's end.
+    __device__ tail<total> rest() const { return {widened(open), own.segments != 0}; }
 
     // Writes the first segment's result, given the total of its items before the range.
     __device__ void finish(total before) const
@@ -113,28 +117,45 @@ private:
         ring.note_arrival();
     }
 
-    // Whether a whole window can be combined in plain values. That of a float product could leave their range.
-    __device__ static bool fits_values(const chunk<M> &numbers)
+    // For a window in which no segment ends. A sum that has left the range shows it by ending as an infinity or NaN.
+    template <bool Careful> __device__ bool extend_segment(const chunk<M> &numbers, unsigned position)
     {
-        if constexpr (M::adds_floats)
-            return __all_sync(all_lanes, numbers.is_ordinary);
-        else
-            return !M::keeps_range;
+        const typename M::op op;
+        if constexpr (Careful) {
+            open = op(open, total_in_carries(numbers, position));
+            return true;
+        } else if constexpr (M::multiplies_floats) {
+            const value of_lane = numbers.plain_total(position);
+            open = op(open, carry::of_normal(reduce_lanes(of_lane, op)));
+            return stay_normal(numbers, magnitude(exponent_of(of_lane)));
+        } else {
+            const value whole = reduce_lanes(numbers.plain_total(position), op);
+            open = op(open, carry(whole));
+            if constexpr (M::adds_floats)
+                return __all_sync(all_lanes, numbers.is_ordinary && is_finite(whole));
+            return true;
+        }
     }
 
-    __device__ static carry window_total(chunk<M> numbers, unsigned position)
+    __device__ static carry total_in_carries(chunk<M> numbers, unsigned position)
     {
-        if (fits_values(numbers))
-            return reduce_lanes(numbers.plain_total(position), typename M::op{});
         return reduce_lanes(numbers.total(position), typename M::op{});
     }
 
-    // A window with more ends than the ring holds is scanned again for each ringful.
-    __device__ void end_segments(const chunk<M> &numbers, unsigned position, unsigned limit)
+    // Whether the products that the lanes are about to exchange stay normal however they are combined. Each lane gives
+    // the sum of its `exponents`' magnitudes. A result has at most 34 such factors, whose significands are below 2.
+    __device__ static bool stay_normal(const chunk<M> &numbers, unsigned exponents)
     {
-        bool in_values = fits_values(numbers);
-        if constexpr (M::adds_floats)
-            in_values &= is_plain(open);
+        constexpr unsigned most = 1022 - 34;
+        return warp_add(numbers.is_moderate ? exponents : most + 1) <= most;
+    }
+
+    // A window with more ends than the ring holds is scanned again for each ringful.
+    template <bool Careful> __device__ bool end_segments(const chunk<M> &numbers, unsigned position, unsigned limit)
+    {
+        bool in_values = !Careful;
+        if constexpr (Careful && M::adds_floats)
+            in_values = __all_sync(all_lanes, numbers.is_ordinary) && is_plain(open);
         tail<carry> rest;
 #pragma unroll 1
         for (;;) {
@@ -143,19 +164,35 @@ private:
             if (first == ring.ready_segments())
                 await_loads();
             own.with_words([&](auto words) { mark_ends(words, limit); });
-            if constexpr (M::keeps_range)
-                if (!in_values)
+            if constexpr (Careful) {
+                if (!in_values) {
                     rest = scan_window_as_carries(numbers, position, first == 0 && ended != 0);
-            if constexpr (!M::multiplies_floats)
-                if (in_values)
-                    rest = scan_window(numbers, position);
-            own.with_words([&](auto words) { write_results(words, first, in_values); });
+                    write_results<true>(first);
+                }
+            }
+            if (in_values && !end_in_values(numbers, position, first, rest) && !Careful)
+                return false;
             if (next_end > limit)
                 break;
         }
         rows[lane()].lasts = {};
         __syncwarp();
         open = rest.has_head ? rest.total : typename M::op{}(open, rest.total);
+        return true;
+    }
+
+    // Writes the results of the segments from `first` on, and finds the `rest` of the window, in plain values. Returns
+    // false if floats may have left their range.
+    __device__ bool end_in_values(const chunk<M> &numbers, unsigned position, unsigned first, tail<carry> &rest)
+    {
+        tail<value> plain;
+        if (!scan_window(numbers, position, plain))
+            return false;
+        rest = {plain.total, plain.has_head};
+        const bool are_finite = write_results<false>(first);
+        if constexpr (M::adds_floats)
+            return __all_sync(all_lanes, numbers.is_ordinary && are_finite && is_finite(plain.total));
+        return true;
     }
 
     // Passes the segments in the ring that end by `limit`.
@@ -191,8 +228,9 @@ private:
         return bits_of_pair(0) | bits_of_pair(2) << 8;
     }
 
-    // Leaves each segment's total at the position of its last item, and returns the window's tail.
-    __device__ tail<carry> scan_window(const chunk<M> &numbers, unsigned position)
+    // Leaves each segment's total at the position of its last item, and finds the `rest` of the window. Gives up, and
+    // returns false, where a product could leave the range.
+    __device__ bool scan_window(const chunk<M> &numbers, unsigned position, tail<value> &rest)
     {
         const typename M::op op;
         row &mine = rows[lane()];
@@ -217,13 +255,23 @@ private:
             prepend(lower, lasts >> half_chunk << half_chunk);
         else if (M::splits_chunks)
             upto = op(lower, upto);
+        value before_window;
+        if constexpr (M::multiplies_floats) {
+            const int of_first = lasts ? exponent_of(mine.upto[__ffs(static_cast<int>(lasts)) - 1]) : 0;
+            const auto of_open = static_cast<int>(lane() ? 0 : cp_clamp_exponent(open.exponent, 1024));
+            if (!stay_normal(numbers, magnitude(exponent_of(upto)) + magnitude(of_first) + magnitude(of_open)))
+                return false;
+            before_window = open.plain();
+        } else {
+            before_window = static_cast<value>(open);
+        }
         const segmented_warp_scan<value, typename M::op> lanes({upto, lasts != 0});
-        const value before = lanes.before_lane(static_cast<value>(open));
+        const value before = lanes.before_lane(before_window);
         if (lasts)
             prepend(before, lasts);
         __syncwarp();
-        const tail<value> rest = lanes.of_warp();
-        return {rest.total, rest.has_head};
+        rest = lanes.of_warp();
+        return true;
     }
 
     // The same for totals that may not fit a value. The rows have no room for carries, so they get finished results. If
@@ -234,7 +282,7 @@ private:
         if (ends_here) {
             unsigned end = 0;
             own.with_words([&](auto words) { end = own.segment(words, 0, ring.from(words, 0)).end; });
-            first_part = op(open, window_total(numbers.only(item_range{0, 0, end}.in_chunk(position)), position));
+            first_part = op(open, total_in_carries(numbers.only(item_range{0, 0, end}.in_chunk(position)), position));
         }
         const unsigned heads = own_lasts() << 1;
         const unsigned from_last_head = chunk<M>::all_items << (31 - __clz(static_cast<int>(heads | 1)));
@@ -249,37 +297,87 @@ private:
         return lanes.of_warp();
     }
 
-    template <class Words> __device__ void write_results(Words words, unsigned first, bool in_values)
+    // The rows hold totals, or results that are `Finished`. Returns whether this lane's float sums were all finite.
+    template <bool Finished> __device__ bool write_results(unsigned first)
     {
+        bool are_finite = true;
+        own.with_words([&](auto words) {
 #pragma unroll 1
-        for (unsigned index = first + lane(); index < ended; index += 32) {
-            const merge_path_range::bounds segment = own.segment(words, index, ring.from(words, index));
-            const bool is_empty = segment.begin == segment.end;
-            const value result = is_empty ? M::identity() : row_before(segment.end).upto[column_before(segment.end)];
-            if (index == 0) {
-                if (in_values)
-                    first_part = result;
-            } else if constexpr (M::locates) {
-                const unsigned position = result.position == M::nowhere ? segment.begin : result.position;
-                store_index(params.sink, params.source, own.first_segment + index, own.items.origin + segment.begin,
-                            is_empty ? no_item : own.items.origin + position);
-            } else {
-                const value whole = in_values ? typename M::op{}(start, result) : result;
-                chunk<M>::write_result(params, own.first_segment + index,
-                                       M::keeps_range && is_empty ? chunk<M>::of_no_items(start, params) : whole);
+            for (unsigned index = first + lane(); index < ended; index += 32) {
+                const merge_path_range::bounds segment = own.segment(words, index, ring.from(words, index));
+                const bool is_empty = segment.begin == segment.end;
+                const value result =
+                    is_empty ? total_of_no_items() : row_before(segment.end).upto[column_before(segment.end)];
+                if constexpr (M::adds_floats)
+                    are_finite &= is_finite(result);
+                if (index != 0)
+                    write_result(index, segment, Finished && !is_empty ? result : finished(result));
+                else if (!Finished)
+                    first_part = is_empty ? M::identity() : result;
             }
-        }
+        });
         __syncwarp();
+        return are_finite;
+    }
+
+    __device__ value total_of_no_items() const
+    {
+        if constexpr (M::adds_floats)
+            return chunk<M>::of_no_items(M::neutral(), params);
+        else
+            return M::identity();
+    }
+
+    __device__ value finished(value of_items) const
+    {
+        if constexpr (M::locates)
+            return of_items;
+        else
+            return typename M::op{}(start, of_items);
+    }
+
+    __device__ void write_result(unsigned index, merge_path_range::bounds segment, value result) const
+    {
+        if constexpr (M::locates) {
+            const unsigned position = result.position == M::nowhere ? segment.begin : result.position;
+            store_index(params.sink, params.source, own.first_segment + index, own.items.origin + segment.begin,
+                        segment.begin == segment.end ? no_item : own.items.origin + position);
+        } else {
+            chunk<M>::write_result(params, own.first_segment + index, result);
+        }
     }
 };
 
+// Finds the range of warp number `index`, and starts to load it.
+template <class M> __device__ __forceinline__ walk<M> start_walk(const cp_tile_params &params, unsigned index)
+{
+    const cp_merge_path_coord coord =
+        merge_path_search<16>(params.source.segments, params.path, index + threadIdx.x / 16 % 2);
+    const merge_path_range own(params.source.segments, params.source.fault, params.path, shuffle(coord, 0),
+                               shuffle(coord, 16), index + 1 == gridDim.x * tile_warps);
+    return {dynamic_shared<typename walk<M>::storage[tile_warps]>()[index % tile_warps], params, own};
+}
+
+// A careful walk starts afresh, search and all: whatever it shared with the plain one would be spilled in both.
+template <class M>
+__device__ __forceinline__ walk<M> complete_walk(walk<M> plain, const cp_tile_params &params, unsigned index)
+{
+    [[maybe_unused]] const bool is_complete = plain.template run<false>();
+    if constexpr (M::keeps_range) {
+        if (__builtin_expect(!is_complete, 0)) {
+            walk<M> careful = start_walk<M>(params, index);
+            careful.template run<true>();
+            return careful;
+        }
+    }
+    return plain;
+}
+
 template <class M> __device__ __forceinline__ void reduce_segments(const cp_tile_params &params)
 {
-    using warps = typename walk<M>::storage[tile_warps];
     auto &blocks = static_shared<look_back<typename walk<M>::total, typename M::op, tile_warps>>();
     static_assert(sizeof blocks <= CP_WALK_STATIC_BYTES);
-    const unsigned warp = uniform(threadIdx.x / 32);
-    const unsigned index = blockIdx.x * tile_warps + warp;
+    const unsigned index = blockIdx.x * tile_warps + uniform(threadIdx.x / 32);
 
     wait_for_previous_kernel();
     if (threadIdx.x % 32 == 0) {
@@ -288,17 +386,13 @@ template <class M> __device__ __forceinline__ void reduce_segments(const cp_tile
         const uint64_t last = guess + least(4096 >> params.layout.in_shift, static_cast<int>(params.path.range_length));
         prefetch_elements(params.source.in, params.source.size, guess, least(last, params.source.segments.items));
     }
-    const cp_merge_path_coord coord =
-        merge_path_search<16>(params.source.segments, params.path, index + threadIdx.x / 16 % 2);
-    const merge_path_range own(params.source.segments, params.source.fault, params.path, shuffle(coord, 0),
-                               shuffle(coord, 16), index + 1 == gridDim.x * tile_warps);
-    walk<M> walker(dynamic_shared<warps>()[warp], params, own);
+    const walk<M> started = start_walk<M>(params, index);
     const bool arrives = threadIdx.x == 0 && gridDim.x > 1;
     const uint64_t ticket = arrives ? blocks.draw_ticket(params.state) : 0;
-    const auto rest = walker.run();
+    const walk<M> walker = complete_walk(started, params, index);
     if (arrives)
         blocks.note_ticket(params.state, ticket);
-    walker.finish(blocks.before_warp(params.state, rest, walker.widened(M::identity()), true));
+    walker.finish(blocks.before_warp(params.state, walker.rest(), walker.widened(M::identity()), true));
 }
 
 } // namespace cp::fold

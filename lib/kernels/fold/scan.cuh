@@ -12,19 +12,49 @@
 namespace cp::fold
 {
 
+// Scans the first chunks of a product's run in plain doubles, for as long as they are sure to stay normal. Returns how
+// many it has done. This is a loop of its own, so that the careful one takes none of its registers.
+template <class Heads>
+__device__ __forceinline__ unsigned scan_moderate_factors(const scan_tile &staged, const cp_tile_params &params,
+                                                          scaled_product &carry, double start, Heads heads_of)
+{
+    const auto has_room = [](double x) { return magnitude(exponent_of(x)) <= int{moderate_room}; };
+    if (!carry.has_exponent_within(moderate_room) || !(std::is_same_v<Heads, no_heads> || has_room(start)))
+        return 0;
+    double running = carry.plain();
+    const unsigned done =
+        staged.for_chunks_while(staged.items.end, [&](unsigned index, const vector *from, unsigned wanted, vector *to) {
+            chunk<product_f64> numbers(vectors_at(from), params, wanted, range_tests::quick);
+            if (!numbers.is_moderate || !has_room(running))
+                return false;
+            if (params.sink.flags & CUDAPRIMS_EXCLUSIVE)
+                scan_plainly<true>(numbers, running, heads_of(index), start);
+            else
+                scan_plainly<false>(numbers, running, heads_of(index), start);
+            numbers.write(to, params);
+            return true;
+        });
+    carry = running;
+    return done;
+}
+
 // Scans this thread's run into its slot. `heads_of` is given the number of a chunk in the run.
 template <class M, class Heads>
 __device__ __forceinline__ void scan_run(const scan_tile &staged, const cp_tile_params &params, typename M::carry carry,
                                          typename M::number start, Heads heads_of)
 {
-    staged.for_each_chunk(staged.items.end, [&](unsigned index, const vector *from, unsigned wanted, vector *to) {
+    unsigned done = 0;
+    if constexpr (M::multiplies_floats)
+        done = scan_moderate_factors(staged, params, carry, start, heads_of);
+    const auto scan_one = [&](unsigned index, const vector *from, unsigned wanted, vector *to) {
         chunk<M> numbers(vectors_at(from), params, wanted);
         if (params.sink.flags & CUDAPRIMS_EXCLUSIVE)
             scan_chunk<true>(numbers, carry, heads_of(index), start, params.sink);
         else
             scan_chunk<false>(numbers, carry, heads_of(index), start, params.sink);
         numbers.write(to, params);
-    });
+    };
+    staged.for_each_chunk(staged.items.end, scan_one, done);
 }
 
 template <class M> struct scan_storage {

@@ -64,10 +64,10 @@ struct integer_summary {
     }
 };
 
-// `Item` is double for F64, and float for the narrower types.
-template <class Item> struct float_summary {
+// `Item` is double for F64, and float for the narrower types. Doubles need a `Sum` of wider range only in rare cases.
+template <class Item, class Sum = double> struct float_summary {
     using number = double;
-    using totals = summary<Item, decltype(carried_square(Item{}))>;
+    using totals = summary<Item, Sum>;
 
     template <class Visit> __device__ static void with_type(const cp_source &source, Visit visit)
     {
@@ -91,10 +91,12 @@ template <class Item> struct float_summary {
     {
         with_type(source, [&](auto type) {
             constexpr unsigned Type = decltype(type)::value;
-            if constexpr (Type == CUDAPRIMS_F32)
-                add_as_doubles(all, items);
+            if constexpr (std::is_same_v<Sum, scaled_sum>)
+                add_as_carries<Type>(all, items);
+            else if constexpr (float_size<Type> == 2)
+                add_as_floats<Type>(all, items);
             else
-                add_in_own_precision<Type>(all, items);
+                add_as_doubles<Type>(all, items);
         });
     }
 
@@ -102,17 +104,22 @@ template <class Item> struct float_summary {
 
 private:
     // The results are F64, and a variance taken from them needs every bit. No float's square leaves a double's range.
-    __device__ static void add_as_doubles(totals &all, const batch &items)
+    template <unsigned Type> __device__ static void add_as_doubles(totals &all, const batch &items)
     {
 #pragma unroll
-        for (unsigned i = 0; i < batch_items<4>; i++) {
-            const double item = items.number<CUDAPRIMS_F32>(i);
+        for (unsigned i = 0; i < batch_items<float_size<Type>>; i++) {
+            const double item = items.number<Type>(i);
             all.add_sums(item, fabs(item), item * item);
         }
     }
 
-    // Adds a batch of doubles, or of 16-bit floats in F32: that has 13 bits to spare, and most GPUs are slow at F64.
-    template <unsigned Type> __device__ static void add_in_own_precision(totals &all, const batch &items)
+    template <unsigned Type> __device__ static void add_as_carries(totals &all, const batch &items)
+    {
+        for_each_float<Type>(items, [&](Item x) { all.add_sums(x, magnitude(x), carried_square(magnitude(x))); });
+    }
+
+    // Adds a batch of 16-bit floats in F32: that has 13 bits to spare, and most GPUs are slow at F64.
+    template <unsigned Type> __device__ static void add_as_floats(totals &all, const batch &items)
     {
         // One pass in chains of 8 needs each item once. Three trees would keep them all unpacked, and spill.
         summary<Item, Item> found = summary<Item, Item>::of_nothing();
@@ -130,17 +137,17 @@ private:
         if (kept_squares_in_range<Type>(items, found.total_square))
             all.add_sums(found.total, found.total_abs, found.total_square);
         else
-            for_each_float<Type>(items, [&](Item x) { all.add_sums(x, magnitude(x), carried_square(magnitude(x))); });
+            add_as_carries<Type>(all, items);
     }
 };
 
-template <class Fold> __device__ __forceinline__ void summarize(const cp_whole_params &params)
+// Summarizes this thread's part of the input.
+template <class Fold>
+__device__ __forceinline__ typename Fold::totals summarize_batches(const cp_whole_params &params,
+                                                                   const batch_reader &input)
 {
-    wait_for_previous_kernel();
-    using totals = typename Fold::totals;
     const cp_source &source = params.source;
-    const batch_reader input(source);
-    totals own = totals::of_nothing();
+    auto own = Fold::totals::of_nothing();
     input.for_each_batch([&](uint32_t index) {
     // No one filler leaves all five alone, so a short batch is read twice: filled with zeros for the sums, and with
     // the first item for the extremes.
@@ -158,6 +165,32 @@ template <class Fold> __device__ __forceinline__ void summarize(const cp_whole_p
                 return;
         }
     });
+    return own;
+}
+
+// Doubles are tried in plain arithmetic. A warp reads its part again if the sums show that they have left the range:
+// squares are the first to overflow, and what subnormal ones lose matters only in a tiny total.
+template <class Fold>
+__device__ __forceinline__ auto summarize_in_range(const cp_whole_params &params, const batch_reader &input)
+{
+    const auto plain = summarize_batches<Fold>(params, input);
+    if constexpr (std::is_same_v<Fold, float_summary<double>>) {
+        const bool has_only_zeros = plain.total_abs == 0, has_nan = plain.low != plain.low;
+        if (__all_sync(all_lanes,
+                       (plain.total_square >= 0x1p-960 && is_finite(plain.total_square)) || has_only_zeros || has_nan))
+            return summary<double, scaled_sum>{plain.low, plain.high, plain.total, plain.total_abs, plain.total_square};
+        return summarize_batches<float_summary<double, scaled_sum>>(params, input);
+    } else {
+        return plain;
+    }
+}
+
+template <class Fold> __device__ __forceinline__ void summarize(const cp_whole_params &params)
+{
+    wait_for_previous_kernel();
+    const cp_source &source = params.source;
+    const batch_reader input(source);
+    const auto own = summarize_in_range<Fold>(params, input);
     // Members of unlike sizes would be shuffled by way of local memory.
     using merged = summary<typename Fold::number, decltype(own.total)>;
     merged all = {own.low, own.high, own.total, own.total_abs, own.total_square};

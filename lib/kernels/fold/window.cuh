@@ -25,13 +25,13 @@ public:
     __device__ bool is_loading() const { return taken == 0; }
 
     // This lane's chunk of the window at `position`. Windows are taken in order.
-    __device__ chunk<M> take(unsigned position)
+    __device__ chunk<M> take(unsigned position, range_tests tests)
     {
         const unsigned lane = threadIdx.x % 32;
         const unsigned wanted = items.cover(position, CP_WINDOW_ITEMS)
                                     ? chunk<M>::all_items
                                     : items.in_chunk(position + lane * CP_CHUNK_ITEMS);
-        const chunk<M> numbers([&](auto size) { return read<decltype(size)::value>(); }, params, wanted);
+        const chunk<M> numbers([&](auto size) { return read<decltype(size)::value>(); }, params, wanted, tests);
         taken = (taken + 32 * params.source.size) % vectors;
         if (taken == 0 && position + CP_WINDOW_ITEMS < items.end) {
             __syncwarp();
