@@ -7,6 +7,7 @@ libcudaprims_la_SOURCES = \
 	lib/accumulator.h \
 	lib/backend.h \
 	lib/calls.c \
+	lib/carve.h \
 	lib/check.h \
 	lib/check_options.c \
 	lib/check_types.c \

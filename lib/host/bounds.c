@@ -1,7 +1,7 @@
 #include "host/bounds.h"
 #include <stdatomic.h>
 
-enum { CHECK_SHARE = 64 * CP_BOUNDS_BATCH };
+enum { CHECK_GRAIN = 64 * CP_BOUNDS_BATCH };
 
 void cp_bounds_load(const struct cp_segments *segments, uint64_t first, size_t count, uint64_t *bounds)
 {
@@ -15,7 +15,7 @@ void cp_bounds_load(const struct cp_segments *segments, uint64_t first, size_t c
     if (segments->layout != CP_OFFSETS) {
         const struct cp_segments copy = *segments;
         for (size_t i = 0; i <= count; i++)
-            bounds[i] = cp_segments_boundary(&copy, first + i);
+            bounds[i] = cp_segment_begin(&copy, first + i);
     } else if (segments->type == CUDAPRIMS_I32) {
         LOAD(int32_t)
     } else if (segments->type == CUDAPRIMS_U32) {
@@ -54,12 +54,12 @@ static unsigned faults_of(const struct check *check, const uint64_t *bounds, siz
     return faults & ~(1U << CP_FAULT_NONE);
 }
 
-static void check_share(void *context, size_t share, unsigned thread)
+static void check_grain(void *context, size_t grain, unsigned thread)
 {
     (void)thread;
     struct check *check = context;
-    const uint64_t end = cp_min(check->count, (share + 1) * CHECK_SHARE);
-    for (uint64_t first = share * CHECK_SHARE; first < end; first += CP_BOUNDS_BATCH) {
+    const uint64_t end = cp_min(check->count, (grain + 1) * CHECK_GRAIN);
+    for (uint64_t first = grain * CHECK_GRAIN; first < end; first += CP_BOUNDS_BATCH) {
         uint64_t bounds[CP_BOUNDS_BATCH + 1];
         const size_t count = cp_min(CP_BOUNDS_BATCH, end - first);
         cp_bounds_load(&check->job->segments, first, count, bounds);
@@ -81,22 +81,22 @@ enum cp_fault cp_bounds_check(const struct cp_host *host, const struct cp_job *j
             cp_min(cp_type_largest(job->out_type), INT64_MAX - 1) + !(job->flags & CUDAPRIMS_ONE_BASED);
         *(job->flags & CUDAPRIMS_GLOBAL_INDICES ? &check.last_end : &check.longest) = indices;
     }
-    const size_t shares = cp_divide_up(check.count, CHECK_SHARE);
-    cp_team_for(cp_host_threads(host, shares / 2), shares, check_share, &check);
+    const size_t grains = cp_divide_up(check.count, CHECK_GRAIN);
+    cp_team_for(cp_host_threads(host, grains / 2), grains, check_grain, &check);
     return check.faults ? (enum cp_fault)__builtin_ctz(check.faults) : CP_FAULT_NONE;
 }
 
 static uint64_t steps_before(const struct cp_segments *segments, uint64_t segment)
 {
-    return cp_segments_boundary(segments, segment) - cp_segments_boundary(segments, 0) + segment;
+    return cp_segment_begin(segments, segment) - cp_segment_begin(segments, 0) + segment;
 }
 
-uint64_t cp_bounds_steps(const struct cp_segments *segments)
+uint64_t cp_merge_path_length(const struct cp_segments *segments)
 {
     return segments->count ? steps_before(segments, segments->count) : 0;
 }
 
-uint64_t cp_bounds_find(const struct cp_segments *segments, uint64_t step)
+uint64_t cp_merge_path_find(const struct cp_segments *segments, uint64_t step)
 {
     uint64_t low = 0, high = segments->count;
     while (low < high) {

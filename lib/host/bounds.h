@@ -13,10 +13,11 @@ void cp_bounds_load(const struct cp_segments *segments, uint64_t first, size_t c
 /* Finds bad segments, and argsort indices that cannot fit. */
 enum cp_fault cp_bounds_check(const struct cp_host *host, const struct cp_job *job);
 
-/* The work of checked segments is a step for each item and one for each segment's end. */
-uint64_t cp_bounds_steps(const struct cp_segments *segments);
+/* Threads divide checked segments along the merge path, which has a step for each item and one for each segment's end.
+ * So neither long nor empty segments unbalance them. */
+uint64_t cp_merge_path_length(const struct cp_segments *segments);
 
 /* The segment that `step` belongs to, or the count of segments after the last step. */
-uint64_t cp_bounds_find(const struct cp_segments *segments, uint64_t step);
+uint64_t cp_merge_path_find(const struct cp_segments *segments, uint64_t step);
 
 #endif

@@ -11,10 +11,11 @@ struct cp_host {
     const struct cp_host_kernels *kernels;
 };
 
-/* The threads that are worth starting for so many shares of work: at least 1, at most the handle's. */
-static inline unsigned cp_host_threads(const struct cp_host *host, uint64_t shares)
+/* A grain is the least work that pays for a thread. The threads that are worth starting for so many: at least 1, at
+ * most the handle's. */
+static inline unsigned cp_host_threads(const struct cp_host *host, uint64_t grains)
 {
-    return (unsigned)cp_max(1, cp_min(shares, (uint64_t)host->base.info.processors));
+    return (unsigned)cp_max(1, cp_min(grains, (uint64_t)host->base.info.processors));
 }
 
 /* Calls `work` for each index below `count`, on `threads` threads or fewer, which are numbered from 0. Indices start in
@@ -33,14 +34,5 @@ struct cp_host_task {
 };
 
 struct cp_host_task cp_host_task_of(const struct cp_job *job);
-
-cp_host_needs cp_host_fold_bytes, cp_host_summary_bytes, cp_host_exact_bytes, cp_host_sort_bytes;
-cp_host_run cp_host_fold, cp_host_summarize, cp_host_exact_sum, cp_host_fetch, cp_host_reset, cp_host_sort;
-
-/* The job's init, as a value of out_type. */
-static inline cp_wide cp_host_init(const struct cp_job *job)
-{
-    return cp_wide_from_bits(job->out_type, cp_bits_load(job->init, cp_type_of(job->out_type).size, 0));
-}
 
 #endif

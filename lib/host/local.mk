@@ -27,24 +27,26 @@ libhost_la_SOURCES = $(host_vector_sources) \
 	lib/host/bounds.h \
 	lib/host/cpus.c \
 	lib/host/cpus.h \
-	lib/host/exact.c \
-	lib/host/float_range.c \
-	lib/host/float_range.h \
-	lib/host/fold.c \
+	lib/host/fold/context.h \
+	lib/host/fold/exact.c \
+	lib/host/fold/float_range.c \
+	lib/host/fold/float_range.h \
+	lib/host/fold/fold.h \
+	lib/host/fold/partial.c \
+	lib/host/fold/seam.c \
+	lib/host/fold/seam.h \
+	lib/host/fold/serial.c \
+	lib/host/fold/serial.h \
+	lib/host/fold/summary.c \
+	lib/host/fold/tiles.c \
 	lib/host/host.h \
-	lib/host/partial.c \
 	lib/host/pool.c \
 	lib/host/pool.h \
-	lib/host/runs.c \
-	lib/host/runs.h \
-	lib/host/seam.c \
-	lib/host/seam.h \
-	lib/host/sort.c \
-	lib/host/sort.h \
-	lib/host/sort_leaf.c \
-	lib/host/sort_move.c \
-	lib/host/sort_split.c \
-	lib/host/summary.c \
+	lib/host/sort/leaf.c \
+	lib/host/sort/move.c \
+	lib/host/sort/sort.c \
+	lib/host/sort/sort.h \
+	lib/host/sort/split.c \
 	lib/host/tasks.c \
 	lib/host/team.c
 

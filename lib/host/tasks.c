@@ -1,5 +1,6 @@
 /* The host back end's table: the code of each task. */
-#include "host/host.h"
+#include "host/fold/fold.h"
+#include "host/sort/sort.h"
 
 static size_t needs_nothing(const struct cp_host *host, const struct cp_job *job)
 {

@@ -49,7 +49,7 @@ struct cp_scan_pass {
     enum cp_map map;        /* applied only in a SUM of floats */
     cudaprims_op combine;
     bool exclusive;
-    bool stream;          /* bypass the caches; `out` is then a multiple of 16 */
+    bool nontemporal;     /* bypass the caches; `out` is then a multiple of 16 */
     uintptr_t upcoming;   /* memory to prefetch meanwhile */
     size_t upcoming_size; /* its bytes for each item here */
 };

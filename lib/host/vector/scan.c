@@ -120,7 +120,7 @@ CP_SPECIALISED uint64_t scan_lanes(const struct cp_scan_pass pass, cudaprims_op 
                     line[v] = choose(first, carries[v], permute(size, line[v], previous));
             }
         }
-        put_line((char *)pass.out + i * size, line, pass.stream);
+        put_line((char *)pass.out + i * size, line, pass.nontemporal);
     }
     return carry[0] & lane_mask(size);
 }

@@ -4,28 +4,28 @@
 
 #include "host/vector/lanes.h"
 
-CP_SPECIALISED void put_line(char *out, const vector line[LINE_VECTORS], bool stream)
+CP_SPECIALISED void put_line(char *out, const vector line[LINE_VECTORS], bool nontemporal)
 {
 #ifdef CP_HOST_AVX2
-    if (stream && (uintptr_t)out % VECTOR_BYTES) {
+    if (nontemporal && (uintptr_t)out % VECTOR_BYTES) {
         _mm_stream_si128((__m128i *)out, _mm256_castsi256_si128((__m256i)line[0]));
         _mm256_stream_si256((__m256i *)(out + 16), _mm256_permute2x128_si256((__m256i)line[0], (__m256i)line[1], 0x21));
         _mm_stream_si128((__m128i *)(out + 48), _mm256_extracti128_si256((__m256i)line[1], 1));
         return;
     }
-    if (stream) {
+    if (nontemporal) {
         EACH_VECTOR_OF_LINE (v)
             _mm256_stream_si256((__m256i *)out + v, (__m256i)line[v]);
         return;
     }
 #elif defined(__SSE2__)
-    if (stream) {
+    if (nontemporal) {
         EACH_VECTOR_OF_LINE (v)
             _mm_stream_si128((__m128i *)out + v, (__m128i)line[v]);
         return;
     }
 #endif
-    (void)stream;
+    (void)nontemporal;
     EACH_VECTOR_OF_LINE (v)
         UNALIGNED(vector, out + v * VECTOR_BYTES) = line[v];
 }

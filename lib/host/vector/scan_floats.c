@@ -9,13 +9,13 @@
 
 #define EACH_QUAD(i) _Pragma("GCC unroll 4") for (unsigned i = 0; i < 4; i++)
 
-CP_SPECIALISED void put_quads(char *out, const quad quads[4], unsigned size, bool stream)
+CP_SPECIALISED void put_quads(char *out, const quad quads[4], unsigned size, bool nontemporal)
 {
     vector lines[2 * LINE_VECTORS];
 #ifdef CP_HOST_AVX2
     if (size == 4) {
         EACH_QUAD (q) {
-            if (stream)
+            if (nontemporal)
                 _mm_stream_ps((float *)out + 4 * q, _mm256_cvtpd_ps(quads[q]));
             else
                 _mm_storeu_ps((float *)out + 4 * q, _mm256_cvtpd_ps(quads[q]));
@@ -32,9 +32,9 @@ CP_SPECIALISED void put_quads(char *out, const quad quads[4], unsigned size, boo
         memcpy(lines, quads, sizeof lines);
     }
 #endif
-    put_line(out, lines, stream);
+    put_line(out, lines, nontemporal);
     if (size == 8)
-        put_line(out + CP_LINE_BYTES, lines + LINE_VECTORS, stream);
+        put_line(out + CP_LINE_BYTES, lines + LINE_VECTORS, nontemporal);
 }
 
 CP_SPECIALISED quad splat_quad(double value)
@@ -117,7 +117,7 @@ CP_SPECIALISED void put_block(const struct cp_scan_pass *pass, size_t first, uns
             *before = rotated;
         }
     }
-    put_quads((char *)pass->out + first * size, block, size, pass->stream);
+    put_quads((char *)pass->out + first * size, block, size, pass->nontemporal);
 }
 
 CP_SPECIALISED bool is_all_finite(quad a)
@@ -215,8 +215,8 @@ CP_SPECIALISED void put_half_block(const struct cp_scan_pass *pass, size_t first
     }
     EACH_QUAD (o)
         ((octet *)lines)[o] = block[o];
-    put_line((char *)pass->out + 4 * first, lines, pass->stream);
-    put_line((char *)pass->out + 4 * first + CP_LINE_BYTES, lines + LINE_VECTORS, pass->stream);
+    put_line((char *)pass->out + 4 * first, lines, pass->nontemporal);
+    put_line((char *)pass->out + 4 * first + CP_LINE_BYTES, lines + LINE_VECTORS, pass->nontemporal);
 }
 
 /* BF16 has the range of the F32 in which it is added. Below these limits, a span's sum stays far within it. */

@@ -1,9 +1,9 @@
 /* Keeps parts of float sums and products from overflowing or vanishing. The fast loops use plain doubles, so they get
  * only items that are safe: far enough from the limits for that. The others take a scalar loop on scaled doubles. */
-#ifndef CP_HOST_FLOAT_RANGE_H
-#define CP_HOST_FLOAT_RANGE_H
+#ifndef CP_HOST_FOLD_FLOAT_RANGE_H
+#define CP_HOST_FOLD_FLOAT_RANGE_H
 
-#include "host/runs.h"
+#include "host/fold/context.h"
 
 /* The items that are safe in the vector kernels, for a run of up to two tiles. All zero if every item is. */
 struct cp_exponents cp_safe_exponents(cudaprims_op op, cudaprims_type in_type, cudaprims_type out_type);

@@ -1,5 +1,5 @@
-#include "host/runs.h"
-#include "host/float_range.h"
+#include "host/fold/serial.h"
+#include "host/fold/float_range.h"
 #include <float.h>
 #include <math.h>
 
@@ -7,18 +7,13 @@
 #include <xmmintrin.h>
 #endif
 
-enum { STREAM_LEAST_BYTES = 8192 }; /* a cache line that is streamed only in part is slow */
+enum { NONTEMPORAL_LEAST_BYTES = 8192 }; /* a cache line that bypasses the caches only in part is slow */
 
 /* Items of any type. */
 union stage {
     _Alignas(64) cp_wide wide[CP_STAGE_ITEMS];
     float f32[CP_STAGE_ITEMS];
 };
-
-static bool is_half(cudaprims_type type)
-{
-    return type == CUDAPRIMS_F16 || type == CUDAPRIMS_BF16;
-}
 
 struct cp_fold cp_fold_of(const struct cp_host *host, const struct cp_job *job, cudaprims_op op,
                           cudaprims_type out_type)
@@ -30,7 +25,7 @@ struct cp_fold cp_fold_of(const struct cp_host *host, const struct cp_job *job, 
         .job = job,
         .op = op,
         .out_type = out_type,
-        .lane_type = is_half(out_type) ? CUDAPRIMS_F32 : out_type,
+        .lane_type = cp_is_half_float(out_type) ? CUDAPRIMS_F32 : out_type,
         .wide_type = out.kind == CP_FLOAT ? CUDAPRIMS_F64 : CUDAPRIMS_U64,
         .in_kind = in.kind,
         .out_kind = out.kind,
@@ -54,7 +49,7 @@ static const void *load_items(const struct cp_fold *fold, union stage *stage, cu
 {
     const void *items = cp_fold_input(fold, begin);
     const cudaprims_type have = fold->job->in_type;
-    if (is_half(have) && type == CUDAPRIMS_F64) {
+    if (cp_is_half_float(have) && type == CUDAPRIMS_F64) {
         float singles[CP_STAGE_ITEMS];
         fold->kernels->convert(singles, CUDAPRIMS_F32, items, have, count);
         fold->kernels->convert(stage, type, singles, CUDAPRIMS_F32, count);
@@ -67,20 +62,6 @@ static const void *load_items(const struct cp_fold *fold, union stage *stage, cu
         return items;
     fold->kernels->map(stage, items, type, cp_op_map(fold->op), count);
     return stage;
-}
-
-void cp_run_store(const struct cp_fold *fold, void *array, uint64_t first, const cp_wide *values, size_t count)
-{
-    char *to = (char *)array + first * fold->out_size;
-    if (fold->out_size == 8) {
-        memcpy(to, values, count * sizeof *values);
-    } else if (is_half(fold->out_type)) {
-        float singles[CP_STAGE_ITEMS];
-        fold->kernels->convert(singles, CUDAPRIMS_F32, values, CUDAPRIMS_F64, count);
-        fold->kernels->convert(to, fold->out_type, singles, CUDAPRIMS_F32, count);
-    } else {
-        fold->kernels->convert(to, fold->out_type, values, fold->wide_type, count);
-    }
 }
 
 /* Segments of wide items. `items` and `prefixes` start at bounds[0]. */
@@ -246,11 +227,11 @@ CP_SPECIALISED bool run_wide(const struct cp_fold *fold, enum cp_task task, cons
     if ((has_doubts || may_lose_squares) && items && !cp_short_runs_are_safe(fold, bounds[0], items, start))
         return false;
     if (task == CP_SCAN && items && !stores_directly)
-        cp_run_store(fold, fold->job->out, bounds[0], stage.wide, items);
+        cp_fold_store(fold, fold->job->out, bounds[0], stage.wide, items);
     return true;
 }
 
-void cp_run_short(const struct cp_fold *fold, const uint64_t *bounds, size_t count, cp_wide *results)
+void cp_serial_short(const struct cp_fold *fold, const uint64_t *bounds, size_t count, cp_wide *results)
 {
     const enum cp_task task = fold->job->task;
     if (run_wide(fold, task, bounds, count, fold->start.value, fold->empty, results))
@@ -324,7 +305,7 @@ CP_SPECIALISED struct cp_scaled reduce_vectors(const struct cp_fold *fold, uint6
     return is_right ? product : reduce_scaled(fold, begin, count);
 }
 
-struct cp_scaled cp_run_reduce(const struct cp_fold *fold, uint64_t begin, uint64_t count, struct cp_scaled carry)
+struct cp_scaled cp_serial_reduce(const struct cp_fold *fold, uint64_t begin, uint64_t count, struct cp_scaled carry)
 {
     const uint64_t body = count & -cp_granule(fold->in_size);
     if (body)
@@ -357,8 +338,8 @@ CP_SPECIALISED uint64_t scan_vectors(const struct cp_fold *fold, uint64_t begin,
         taken = pass.count = is_staged ? cp_min(CP_STAGE_ITEMS, begin + count - at) : count;
         pass.in = is_direct ? cp_fold_input(fold, at) : load_items(fold, &stage, fold->lane_type, at, pass.count);
         pass.out = narrows ? (void *)&stage : out;
-        pass.stream =
-            fold->stream && !narrows && (uintptr_t)out % 16 == 0 && count * fold->out_size >= STREAM_LEAST_BYTES;
+        pass.nontemporal = fold->nontemporal && !narrows && (uintptr_t)out % 16 == 0 &&
+                           count * fold->out_size >= NONTEMPORAL_LEAST_BYTES;
         pass.upcoming = (uintptr_t)cp_fold_input(fold, at) + ahead * fold->in_size;
         if (adds_floats)
             taken = kernels->scan_float_sum(&pass, &carry->value.f64);
@@ -370,7 +351,7 @@ CP_SPECIALISED uint64_t scan_vectors(const struct cp_fold *fold, uint64_t begin,
             kernels->convert(out, fold->out_type, &stage, fold->lane_type, taken);
     }
 #ifdef __SSE2__
-    if (pass.stream)
+    if (pass.nontemporal)
         _mm_sfence();
 #endif
     return at - begin;
@@ -386,8 +367,8 @@ static bool kernels_can_add(const struct cp_fold *fold, uint64_t position, struc
 }
 
 /* Wherever the kernels stop, the slow path takes a granule, and they try again after it. */
-struct cp_scaled cp_run_scan(const struct cp_fold *fold, uint64_t begin, uint64_t count, struct cp_scaled carry,
-                             uint64_t ahead)
+struct cp_scaled cp_serial_scan(const struct cp_fold *fold, uint64_t begin, uint64_t count, struct cp_scaled carry,
+                                uint64_t ahead)
 {
     const uint64_t granule = cp_granule(fold->in_size), end = begin + (count & -granule);
     const bool adds_floats = cp_op_adds_floats(fold->op, fold->out_kind);
@@ -402,7 +383,7 @@ struct cp_scaled cp_run_scan(const struct cp_fold *fold, uint64_t begin, uint64_
     return run_few(fold, CP_SCAN, end, begin + count - end, carry);
 }
 
-uint64_t cp_run_find(const struct cp_fold *fold, uint64_t begin, uint64_t count, cp_wide best)
+uint64_t cp_serial_find(const struct cp_fold *fold, uint64_t begin, uint64_t count, cp_wide best)
 {
     while (count > CP_SHORT_ITEMS) {
         const uint64_t half = cp_max(CP_SHORT_ITEMS, count / 2 & -CP_SHORT_ITEMS);

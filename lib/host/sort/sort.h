@@ -1,16 +1,19 @@
 /* The host sort. A leaf is sorted in cache by a network; anything longer is first split into buckets by the leading
  * bits in which its keys differ. */
-#ifndef CP_HOST_SORT_H
-#define CP_HOST_SORT_H
+#ifndef CP_HOST_SORT_SORT_H
+#define CP_HOST_SORT_SORT_H
 
 #include "host/host.h"
 
+cp_host_needs cp_host_sort_bytes;
+cp_host_run cp_host_sort;
+
 enum {
-    CP_LEAF_ITEMS = 4096,
-    CP_SORT_SHARE = 16384, /* items that are worth a thread */
-    CP_SPLIT_BLOCK = 1024,
-    CP_SPLIT_BITS = 13,
-    CP_SPLIT_WAYS = 256, /* more places than that are too many to write to at once */
+    CP_LEAF_ITEMS = 4096,  /* a position takes 12 bits of the network's 32-bit words, which leaves 20 for the key */
+    CP_SORT_GRAIN = 16384, /* items that are worth a thread */
+    CP_SPLIT_BLOCK = 1024, /* keys at a time: their ordinals, bins and targets stay in the first-level cache */
+    CP_SPLIT_BITS = 13,    /* of the histogram: 32 bins for each bucket, so that buckets can be made even */
+    CP_SPLIT_WAYS = 256,   /* more buckets than that are too many to write to at once */
     CP_SPLIT_MOST_BUCKETS = 2 * CP_SPLIT_WAYS + 1,
     /* A split takes 9 bits or more from a bucket's range of keys, or 7 or more from its length. Neither can happen more
      * than 8 times. */
@@ -25,13 +28,13 @@ struct cp_sort_worker {
     uint32_t reordered[CP_LEAF_ITEMS + 16];
     char *held; /* a leaf's keys or values, while they are rearranged in place */
 
-    /* Of the part of a split that has this worker's number: */
+    /* Of the stripe of a split that has this worker's number: */
     uint64_t least, greatest;
     bool ascends, falls;
     size_t counts[1 << CP_SPLIT_BITS];
     size_t cursors[CP_SPLIT_MOST_BUCKETS];
-    size_t places[CP_SPLIT_BLOCK];
-    uint16_t bucket_of[1 << CP_SPLIT_BITS]; /* the first part's serves all */
+    size_t targets[CP_SPLIT_BLOCK];
+    uint16_t bucket_of[1 << CP_SPLIT_BITS]; /* the first stripe's serves all */
 
     /* The buckets' bounds at each depth of the recursion, which would overflow a small stack. */
     size_t bounds[CP_SPLIT_MOST_DEPTH][CP_SPLIT_MOST_BUCKETS + 1];
@@ -50,7 +53,7 @@ struct cp_items {
 };
 
 /* Items to sort. Splits move them back and forth between `spare` and `home`, where they end. */
-struct cp_piece {
+struct cp_subarray {
     struct cp_items from, home, spare;
     size_t count;
     uint64_t first_index; /* an argsort's from.values is NULL at first: its indices count up from here */
@@ -88,19 +91,19 @@ bool cp_sort_ordinals_fall(const struct cp_sort *sort, const struct cp_sort_work
 
 /* With `heads`, the leaf is a batch of segments, of CP_NETWORK_LEAST items or fewer in all, and item i's segment starts
  * at heads[i]. Indices then restart in each segment if `local_indices`. */
-void cp_sort_leaf(const struct cp_sort *sort, struct cp_sort_worker *worker, const struct cp_piece *piece,
+void cp_sort_leaf(const struct cp_sort *sort, struct cp_sort_worker *worker, const struct cp_subarray *subarray,
                   const uint8_t *heads, bool local_indices);
 
-/* Sorts a piece of any length on up to `threads` threads, which have a worker each. */
-void cp_sort_piece(const struct cp_sort *sort, struct cp_sort_worker *workers, unsigned threads,
-                   const struct cp_piece *piece);
+/* Sorts a subarray of any length on up to `threads` threads, which have a worker each. */
+void cp_sort_subarray(const struct cp_sort *sort, struct cp_sort_worker *workers, unsigned threads,
+                      const struct cp_subarray *subarray);
 
 /* For items that are in order already. */
-void cp_copy_home(const struct cp_sort *sort, const struct cp_piece *piece, size_t begin, size_t end);
+void cp_copy_home(const struct cp_sort *sort, const struct cp_subarray *subarray, size_t begin, size_t end);
 
-/* to[i] = from[sources[i]], and to[places[i]] = from[i], for items of any size and alignment. */
+/* to[i] = from[sources[i]], and to[targets[i]] = from[i], for items of any size and alignment. */
 void cp_gather(char *to, const char *from, size_t size, const uint32_t *sources, size_t count);
-void cp_scatter(char *to, const char *from, size_t size, const size_t *places, size_t count);
+void cp_scatter(char *to, const char *from, size_t size, const size_t *targets, size_t count);
 
 /* to[i] = first + offsets[i], or first + i without `offsets`. */
 void cp_put_indices(void *to, size_t size, uint64_t first, const uint32_t *offsets, size_t count);

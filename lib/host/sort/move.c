@@ -1,5 +1,5 @@
 /* Moves of keys and values, with a loop for each common size. */
-#include "host/sort.h"
+#include "host/sort/sort.h"
 
 #define WITH_CONSTANT_SIZE(function, to, from, size, ...) \
     do {                                                  \
@@ -40,21 +40,21 @@ void cp_gather(char *to, const char *from, size_t size, const uint32_t *sources,
     WITH_CONSTANT_SIZE(gather, to, from, size, sources, count);
 }
 
-CP_SPECIALISED void scatter(char *restrict to, const char *restrict from, size_t size, const size_t *places,
+CP_SPECIALISED void scatter(char *restrict to, const char *restrict from, size_t size, const size_t *targets,
                             size_t count)
 {
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
-        char *place = to + places[i] * size;
+        char *target = to + targets[i] * size;
         /* No hardware prefetcher follows this many streams. */
-        __builtin_prefetch((const void *)((uintptr_t)place + 64), 1);
-        memcpy(place, from + i * size, size);
+        __builtin_prefetch((const void *)((uintptr_t)target + 64), 1);
+        memcpy(target, from + i * size, size);
     }
 }
 
-void cp_scatter(char *to, const char *from, size_t size, const size_t *places, size_t count)
+void cp_scatter(char *to, const char *from, size_t size, const size_t *targets, size_t count)
 {
-    WITH_CONSTANT_SIZE(scatter, to, from, size, places, count);
+    WITH_CONSTANT_SIZE(scatter, to, from, size, targets, count);
 }
 
 CP_SPECIALISED void put_indices(void *to, unsigned size, uint64_t first, const uint32_t *offsets, size_t count)
@@ -80,13 +80,14 @@ void cp_put_indices(void *to, size_t size, uint64_t first, const uint32_t *offse
         put_indices(to, 8, first, offsets, count);
 }
 
-void cp_copy_home(const struct cp_sort *sort, const struct cp_piece *piece, size_t begin, size_t end)
+void cp_copy_home(const struct cp_sort *sort, const struct cp_subarray *subarray, size_t begin, size_t end)
 {
-    const struct cp_items from = cp_items_at(sort, piece->from, begin), to = cp_items_at(sort, piece->home, begin);
+    const struct cp_items from = cp_items_at(sort, subarray->from, begin),
+                          to = cp_items_at(sort, subarray->home, begin);
     if (!sort->is_argsort && from.keys != to.keys)
         memcpy(to.keys, from.keys, (end - begin) * sort->key_size);
     if (to.values && !from.values)
-        cp_put_indices(to.values, sort->value_size, piece->first_index + begin, NULL, end - begin);
+        cp_put_indices(to.values, sort->value_size, subarray->first_index + begin, NULL, end - begin);
     else if (to.values && from.values != to.values)
         memcpy(to.values, from.values, (end - begin) * sort->value_size);
 }

@@ -1,9 +1,13 @@
 /* Exact sums. An item costs one addition, of its significand to a bin for its sign and exponent; a bin moves to the
  * superaccumulator only when it is nearly full, or at the end. */
 #include "common/partial.h"
-#include "host/host.h"
+#include "host/fold/fold.h"
 
-enum { SHARE_ITEMS = 1 << 16, BINNED_LEAST = 2048, BINS = 4096 };
+enum {
+    BINS = 4096,          /* one for each sign and exponent of a double */
+    BINNED_LEAST = 2048,  /* fewer items do not pay for clearing and emptying the bins */
+    GRAIN_ITEMS = 1 << 16 /* many times the bins, which each thread has its own of */
+};
 
 struct adder {
     _Alignas(64) struct cp_exact_sum sum;
@@ -18,7 +22,7 @@ struct exact {
 
 static unsigned threads_for(const struct cp_host *host, uint64_t items)
 {
-    return items < BINNED_LEAST ? 0 : cp_host_threads(host, items / SHARE_ITEMS);
+    return items < BINNED_LEAST ? 0 : cp_host_threads(host, items / GRAIN_ITEMS);
 }
 
 size_t cp_host_exact_bytes(const struct cp_host *host, const struct cp_job *job)
@@ -62,11 +66,11 @@ CP_SPECIALISED void add_items(struct adder *adder, const void *in, bool is_singl
     cp_exact_normalise(&adder->sum);
 }
 
-static void add_share(void *context, size_t share, unsigned thread)
+static void add_grain(void *context, size_t grain, unsigned thread)
 {
     const struct exact *exact = context;
     const struct cp_job *job = exact->job;
-    const uint64_t begin = share * SHARE_ITEMS, end = cp_min(exact->items, begin + SHARE_ITEMS);
+    const uint64_t begin = grain * GRAIN_ITEMS, end = cp_min(exact->items, begin + GRAIN_ITEMS);
     if (job->in_type == CUDAPRIMS_F32)
         add_items(&exact->adders[thread], job->in, true, mask_of(job), begin, end);
     else
@@ -75,7 +79,7 @@ static void add_share(void *context, size_t share, unsigned thread)
 
 cudaprims_status cp_host_exact_sum(const struct cp_host *host, const struct cp_job *job, void *scratch)
 {
-    struct exact exact = {job, cp_segments_boundary(&job->segments, 1), scratch};
+    struct exact exact = {job, cp_segment_end(&job->segments, 0), scratch};
     struct cp_exact_sum sum = {{0}, 0};
     if (job->has_init)
         cp_exact_add(&sum, cp_host_init(job).f64);
@@ -83,7 +87,7 @@ cudaprims_status cp_host_exact_sum(const struct cp_host *host, const struct cp_j
     const unsigned threads = threads_for(host, exact.items);
     if (threads) {
         memset(exact.adders, 0, threads * sizeof *exact.adders);
-        cp_team_for(threads, cp_divide_up(exact.items, SHARE_ITEMS), add_share, &exact);
+        cp_team_for(threads, cp_divide_up(exact.items, GRAIN_ITEMS), add_grain, &exact);
     } else {
         for (uint64_t i = 0; i < exact.items; i++)
             cp_exact_add(&sum, cp_f64_from_bits(item_bits(job->in, job->in_type == CUDAPRIMS_F32, mask_of(job), i)));

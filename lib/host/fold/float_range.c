@@ -1,4 +1,4 @@
-#include "host/float_range.h"
+#include "host/fold/float_range.h"
 
 struct cp_exponents cp_safe_exponents(cudaprims_op op, cudaprims_type in_type, cudaprims_type out_type)
 {
@@ -68,7 +68,7 @@ struct cp_scaled cp_run_scaled(const struct cp_fold *fold, uint64_t begin, uint6
                 results[i + 1] = cp_scaled_round(carry);
         }
         if (scans) {
-            cp_run_store(fold, job->out, at, results + !exclusive, batch);
+            cp_fold_store(fold, job->out, at, results + !exclusive, batch);
             results[0] = results[batch];
         }
     }

@@ -1,6 +1,6 @@
 /* The two steps of an accumulator that read no items. */
 #include "common/partial.h"
-#include "host/host.h"
+#include "host/fold/fold.h"
 
 cudaprims_status cp_host_reset(const struct cp_host *host, const struct cp_job *job, void *scratch)
 {

@@ -1,6 +1,6 @@
 /* Sorts a leaf through 32-bit words: the leading bits in which its keys differ, above each key's position, which makes
  * the order stable. Where those bits tie and hide a wrong order, the run is sorted again by its own leading bits. */
-#include "host/sort.h"
+#include "host/sort/sort.h"
 
 enum { INSERTION_MOST = 12, COMMON_KEY_LEAST = 128, FALL_GROUP = 8 };
 
@@ -60,10 +60,10 @@ static void sort_by_insertion(struct leaf leaf, uint32_t *words, size_t count)
     for (size_t i = 1; i < count; i++) {
         const uint32_t word = words[i];
         const uint64_t ordinal = ordinal_of(leaf, word);
-        size_t place = i;
-        for (; place && ordinal_of(leaf, words[place - 1]) > ordinal; place--)
-            words[place] = words[place - 1];
-        words[place] = word;
+        size_t position = i;
+        for (; position && ordinal_of(leaf, words[position - 1]) > ordinal; position--)
+            words[position] = words[position - 1];
+        words[position] = word;
     }
 }
 
@@ -212,26 +212,26 @@ static void rearrange(struct cp_sort_worker *worker, char *to, const char *from,
     cp_gather(to, from, size, worker->order, count);
 }
 
-void cp_sort_leaf(const struct cp_sort *sort, struct cp_sort_worker *worker, const struct cp_piece *piece,
+void cp_sort_leaf(const struct cp_sort *sort, struct cp_sort_worker *worker, const struct cp_subarray *subarray,
                   const uint8_t *heads, bool local_indices)
 {
     const bool restarts = sort->is_argsort && heads && local_indices;
-    const struct cp_range range = cp_sort_load_ordinals(sort, worker, piece->from.keys, piece->count);
-    if (!restarts && sort->kernels->ascends(worker->ordinals, sort->key_size, piece->count)) {
-        cp_copy_home(sort, piece, 0, piece->count);
+    const struct cp_range range = cp_sort_load_ordinals(sort, worker, subarray->from.keys, subarray->count);
+    if (!restarts && sort->kernels->ascends(worker->ordinals, sort->key_size, subarray->count)) {
+        cp_copy_home(sort, subarray, 0, subarray->count);
         return;
     }
-    find_order(sort, worker, range, piece->count, heads);
+    find_order(sort, worker, range, subarray->count, heads);
     if (!sort->is_argsort)
-        rearrange(worker, piece->home.keys, piece->from.keys, sort->key_size, piece->count);
-    if (piece->from.values) {
-        rearrange(worker, piece->home.values, piece->from.values, sort->value_size, piece->count);
+        rearrange(worker, subarray->home.keys, subarray->from.keys, sort->key_size, subarray->count);
+    if (subarray->from.values) {
+        rearrange(worker, subarray->home.values, subarray->from.values, sort->value_size, subarray->count);
     } else if (sort->is_argsort) {
         if (restarts) {
 #pragma omp simd
             for (size_t i = 0; i < CP_NETWORK_LEAST; i++)
                 worker->order[i] -= heads[i];
         }
-        cp_put_indices(piece->home.values, sort->value_size, piece->first_index, worker->order, piece->count);
+        cp_put_indices(subarray->home.values, sort->value_size, subarray->first_index, worker->order, subarray->count);
     }
 }

@@ -4,14 +4,14 @@
  *
  * A scan in place has overwritten its items, but a result above the one before it shows a positive item. That leaves
  * items too small to move the scan, which together move the aggregate: one of those is found beforehand. */
-#include "host/seam.h"
+#include "host/fold/seam.h"
 
 /* The nearest value of out_type, by the same steps as every result. */
 static cp_wide round_to_result(const struct cp_fold *fold, struct cp_scaled sum)
 {
     const cp_wide wide = cp_scaled_round(sum);
     uint64_t result = 0;
-    cp_run_store(fold, &result, 0, &wide, 1);
+    cp_fold_store(fold, &result, 0, &wide, 1);
     return cp_wide_from_bits(fold->out_type, cp_bits_load(&result, fold->out_size, 0));
 }
 
@@ -38,7 +38,7 @@ void cp_scan_to_seam(const struct cp_fold *fold, uint64_t begin, uint64_t count,
     const cp_wide start = round_to_result(fold, carry), target = round_to_result(fold, next_carry);
     const bool ascends = target.f64 > start.f64, descends = target.f64 < start.f64;
     const uint64_t mover = ascends || descends ? last_item_moving(fold, end, ascends) : begin;
-    cp_wide result = round_to_result(fold, cp_run_scan(fold, begin, count, carry, ahead));
+    cp_wide result = round_to_result(fold, cp_serial_scan(fold, begin, count, carry, ahead));
     if (result.u64 == target.u64)
         return;
 
@@ -47,7 +47,7 @@ void cp_scan_to_seam(const struct cp_fold *fold, uint64_t begin, uint64_t count,
     const uint64_t first = (raises ? ascends : descends) ? mover : begin;
     const uint64_t shift = (fold->job->flags & CUDAPRIMS_EXCLUSIVE) != 0; /* from an item to its inclusive result */
     uint64_t stored = 0;
-    cp_run_store(fold, &stored, 0, &target, 1);
+    cp_fold_store(fold, &stored, 0, &target, 1);
     for (uint64_t i = end - 1;; i--) {
         if (i + shift < end)
             cp_bits_store(fold->job->out, fold->out_size, i + shift, cp_bits_load(&stored, fold->out_size, 0));

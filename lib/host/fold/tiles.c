@@ -1,18 +1,19 @@
-/* Scan, reduce and argreduce in a single pass with look-back. The tiles depend on the job alone, so any number of
- * threads gives the same bits. Segments are split only at multiples of a tile's length from their start. So a tile
- * either lies within a segment that goes on (an open tile), or it runs to the end of a segment and through whole ones
- * after it. An open tile publishes its aggregate, and whoever needs a carry combines those aggregates from left to
+/* Scan, reduce and argreduce in a single pass with decoupled look-back. The tiles depend on the job alone, so any
+ * number of threads gives the same bits. Segments are split only at multiples of a tile's length from their start. So a
+ * tile either lies within a segment that goes on (an open tile), or it runs to the end of a segment and through whole
+ * ones after it. An open tile publishes its aggregate, and whoever needs a carry combines those aggregates from left to
  * right. */
 #include "common/partial.h"
 #include "error.h"
 #include "host/bounds.h"
-#include "host/runs.h"
-#include "host/seam.h"
+#include "host/fold/fold.h"
+#include "host/fold/seam.h"
+#include "host/fold/serial.h"
 #include <sched.h>
 #include <stdatomic.h>
 
 enum {
-    STREAM_BYTES = 32 << 20, /* a larger output would not stay in the caches anyway */
+    NONTEMPORAL_BYTES = 32 << 20, /* a larger output would not stay in the caches anyway */
     SPINS_BEFORE_YIELD = 1 << 14
 };
 
@@ -60,9 +61,9 @@ static struct tile_start start_of_tile(const struct tiling *tiling, uint64_t til
     if (tile == 0 || tile == tiling->tiles)
         return (struct tile_start){tile ? segments->count : 0, 0};
     const uint64_t step = tile * tiling->tile_steps;
-    const uint64_t segment = cp_bounds_find(segments, step);
-    const uint64_t item = cp_segments_boundary(segments, 0) + step - segment;
-    return (struct tile_start){segment, (item - cp_segments_boundary(segments, segment)) / tiling->tile_steps};
+    const uint64_t segment = cp_merge_path_find(segments, step);
+    const uint64_t item = cp_segment_begin(segments, 0) + step - segment;
+    return (struct tile_start){segment, (item - cp_segment_begin(segments, segment)) / tiling->tile_steps};
 }
 
 /* Advances the thread's last carry, or starts anew if that belongs to an earlier segment. The tiles waited for were
@@ -88,7 +89,7 @@ static void look_back(const struct tiling *tiling, struct carry *carry, uint64_t
 static void store_empty_prefix(const struct cp_fold *fold, uint64_t segment_begin)
 {
     if (fold->job->flags & CUDAPRIMS_EXCLUSIVE && fold->start.value.u64 != fold->empty.u64)
-        cp_run_store(fold, fold->job->out, segment_begin, &fold->empty, 1);
+        cp_fold_store(fold, fold->job->out, segment_begin, &fold->empty, 1);
 }
 
 /* The result of the segment between `bounds`, whose open tiles are in `carry`. */
@@ -98,19 +99,19 @@ static cp_wide finish_segment(const struct tiling *tiling, const uint64_t bounds
     const struct cp_fold *fold = &tiling->fold;
     uint64_t begin = bounds[0] + open_tiles * tiling->tile_steps, count = bounds[1] - begin;
     if (fold->job->task == CP_SCAN) {
-        const struct cp_scaled total = cp_run_scan(fold, begin, count, carry->total, ahead);
+        const struct cp_scaled total = cp_serial_scan(fold, begin, count, carry->total, ahead);
         if (!open_tiles)
             store_empty_prefix(fold, begin);
         return cp_scaled_round(total);
     }
-    const cp_wide value = cp_scaled_round(cp_run_reduce(fold, begin, count, carry->total));
+    const cp_wide value = cp_scaled_round(cp_serial_reduce(fold, begin, count, carry->total));
     if (fold->job->task != CP_ARGREDUCE)
         return value;
     if (carry->best_tile < carry->until && !cp_wide_displaces(fold->op, fold->out_kind, carry->total.value, value)) {
         begin -= (carry->until - carry->best_tile) * tiling->tile_steps;
         count = tiling->tile_steps;
     }
-    return (cp_wide){.u64 = cp_run_find(fold, begin, count, value)};
+    return (cp_wide){.u64 = cp_serial_find(fold, begin, count, value)};
 }
 
 /* The last tile of an accumulator's one segment, from item `begin`. */
@@ -119,7 +120,7 @@ static void finish_accumulating(const struct cp_fold *fold, uint64_t begin, cons
     const struct cp_job *job = fold->job;
     const uint64_t end = job->segments.items;
     if (end)
-        cp_partial_add(job->partial, cp_run_reduce(fold, begin, end - begin, carry->total), job->op, job->out_type);
+        cp_partial_add(job->partial, cp_serial_reduce(fold, begin, end - begin, carry->total), job->op, job->out_type);
 }
 
 static void store_indices(struct tiling *tiling, uint64_t first, const uint64_t *bounds, const cp_wide *positions,
@@ -148,7 +149,7 @@ static void store_results(struct tiling *tiling, uint64_t first, const uint64_t 
     if (job->task == CP_ARGREDUCE)
         store_indices(tiling, first, bounds, results, count);
     else if (job->task == CP_REDUCE || job->total)
-        cp_run_store(&tiling->fold, job->task == CP_REDUCE ? job->out : job->total, first, results, count);
+        cp_fold_store(&tiling->fold, job->task == CP_REDUCE ? job->out : job->total, first, results, count);
 }
 
 static void close_tile(struct tiling *tiling, struct tile_start from, uint64_t last, const struct carry *carry,
@@ -166,7 +167,7 @@ static void close_tile(struct tiling *tiling, struct tile_start from, uint64_t l
                            bounds[next + 1] - bounds[i] <= CP_STAGE_ITEMS;)
                 next++;
             if (next > i) {
-                cp_run_short(fold, bounds + i, next - i, results + i);
+                cp_serial_short(fold, bounds + i, next - i, results + i);
                 continue;
             }
             const uint64_t open_tiles = first + i == from.segment ? from.tiles_before : 0;
@@ -184,7 +185,7 @@ static void scan_open_tile(const struct tiling *tiling, uint64_t begin, struct t
     if (cp_op_adds_floats(fold->op, fold->out_kind))
         cp_scan_to_seam(fold, begin, tiling->tile_steps, carry, cp_scaled_add(carry, aggregate), ahead);
     else
-        cp_run_scan(fold, begin, tiling->tile_steps, carry, ahead);
+        cp_serial_scan(fold, begin, tiling->tile_steps, carry, ahead);
     if (!from.tiles_before)
         store_empty_prefix(fold, begin);
 }
@@ -200,9 +201,9 @@ static void fold_tiles(void *context, size_t index, unsigned thread)
         const struct tile_start from = start_of_tile(tiling, tile), to = start_of_tile(tiling, tile + 1);
         const bool is_open = from.segment == to.segment;
         const uint64_t begin =
-            cp_segments_boundary(&fold->job->segments, from.segment) + from.tiles_before * tiling->tile_steps;
+            cp_segment_begin(&fold->job->segments, from.segment) + from.tiles_before * tiling->tile_steps;
         if (is_open) {
-            tiling->statuses[tile].aggregate = cp_run_reduce(fold, begin, tiling->tile_steps, fold->neutral);
+            tiling->statuses[tile].aggregate = cp_serial_reduce(fold, begin, tiling->tile_steps, fold->neutral);
             atomic_store_explicit(&tiling->statuses[tile].ready, true, memory_order_release);
         }
         if (!is_open || scans)
@@ -231,11 +232,11 @@ static cudaprims_type value_type(const struct cp_job *job)
 
 cudaprims_status cp_host_fold(const struct cp_host *host, const struct cp_job *job, void *scratch)
 {
-    const uint64_t steps = cp_bounds_steps(&job->segments);
+    const uint64_t steps = cp_merge_path_length(&job->segments);
     struct tiling tiling = {
         .fold = cp_fold_of(host, job, job->op, value_type(job)), .tile_steps = tile_steps_of(job), .statuses = scratch};
     tiling.tiles = cp_divide_up(steps, tiling.tile_steps);
-    tiling.fold.stream = job->out != job->in && steps >= STREAM_BYTES / tiling.fold.out_size;
+    tiling.fold.nontemporal = job->out != job->in && steps >= NONTEMPORAL_BYTES / tiling.fold.out_size;
     if (job->has_init) {
         tiling.fold.empty = cp_host_init(job);
         tiling.fold.start = cp_scaled_of(tiling.fold.empty);

@@ -1,7 +1,8 @@
 /* Six reductions from one read of memory: each block is reduced four times while it is in the first-level cache. */
-#include "host/runs.h"
+#include "host/fold/fold.h"
+#include "host/fold/serial.h"
 
-enum { BLOCK_BYTES = 8192 };
+enum { BLOCK_BYTES = 8192 }; /* well within any first-level cache */
 
 /* In the order of cudaprims_summary's members. */
 static const cudaprims_op ops[] = {CUDAPRIMS_MIN, CUDAPRIMS_MAX,     CUDAPRIMS_MAX_ABS,
@@ -43,7 +44,7 @@ static void summarize_tile(void *context, size_t tile, unsigned thread)
                                                   cp_range_extreme(range, ops[i], folds->in_kind));
         }
         for (; i < OPS; i++)
-            values[i] = cp_run_reduce(&folds[i], begin, count, values[i]);
+            values[i] = cp_serial_reduce(&folds[i], begin, count, values[i]);
     }
     memcpy(summary->tiles[tile], values, sizeof values);
 }
@@ -52,7 +53,7 @@ cudaprims_status cp_host_summarize(const struct cp_host *host, const struct cp_j
 {
     const struct cp_type type = cp_type_of(job->in_type);
     struct cp_scaled only_tile[1][OPS];
-    struct summary summary = {.items = cp_segments_boundary(&job->segments, 1),
+    struct summary summary = {.items = cp_segment_end(&job->segments, 0),
                               .tile_items = CP_TILE_BYTES / cp_max(1, type.size),
                               .tiles = scratch ? scratch : only_tile};
     for (unsigned i = 0; i < OPS; i++) {
