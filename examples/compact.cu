@@ -34,9 +34,9 @@ __global__ void list_circles(scene *s)
     for (int first = 0; first < circles; first += threads) {
         const int i = first + threadIdx.y * tile_width + threadIdx.x;
         const bool keep = i < circles && touches(s->all[i], tile);
-        const int place = cudaprims::block_exclusive_scan(scratch, keep, cudaprims::sum(), count, count);
+        const int position = cudaprims::block_exclusive_scan(scratch, keep, cudaprims::sum(), count, count);
         if (keep)
-            s->listed[tile][place] = i;
+            s->listed[tile][position] = i;
     }
     if (threadIdx.x == 0 && threadIdx.y == 0)
         s->counts[tile] = count;

@@ -135,7 +135,7 @@ static void sum_case(struct test_case *one)
     spec.count = random_length(random, high > short_items() ? high / 2 : 0, high);
     spec.shape = one_in(random, 5) ? SHAPE_LIVE : SHAPE_WHOLE;
     spec.length = random_below(random, spec.count + 1);
-    spec.init = one_in(random, 2) ? NOWHERE : (enum place)random_below(random, 3);
+    spec.init = one_in(random, 2) ? NOWHERE : (enum location)random_below(random, 3);
     spec.result_on_host = one_in(random, 2);
     spec.shift_seed = random_bits(random);
     trial_prepare(trial, one->handle, &spec);

@@ -42,7 +42,7 @@ static void expect_nothing_written(void)
 #define PAIRS(in, out, values_in, values_out, options) \
     cudaprims_sort_pairs(h, in, out, F32, values_in, values_out, 4, ITEMS, options)
 #define ARGSORT(in, out, options) cudaprims_argsort(h, in, F32, out, U32, ITEMS, options)
-#define OFFSETS(place) .offsets = (place), .offset_type = U32, .segments = 2
+#define OFFSETS(array) .offsets = (array), .offset_type = U32, .segments = 2
 #define ROWS .segments = 2, .row_length = ITEMS / 2
 
 #define BIT(name) (1U << CUDAPRIMS_CALL_##name)

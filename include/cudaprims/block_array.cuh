@@ -15,7 +15,7 @@ namespace cudaprims
 namespace detail
 {
 
-// A thread's share of one round: neighbouring items, moved as one vector where the array's alignment allows.
+// A thread's run of one round: neighbouring items, moved as one vector where the array's alignment allows.
 constexpr unsigned run_length = 4;
 template <class T> struct alignas(alignof(T) < 4 ? run_length * alignof(T) : alignof(T) < 16 ? 16 : alignof(T)) run {
     T items[run_length];
@@ -23,7 +23,7 @@ template <class T> struct alignas(alignof(T) < 4 ? run_length * alignof(T) : ali
     __device__ static bool fits(const T *start) { return reinterpret_cast<uintptr_t>(start) % alignof(run) == 0; }
 };
 
-// Places past `count` keep `filler`.
+// Positions past `count` keep `filler`.
 template <class Op, class T, class In>
 __device__ __forceinline__ run<T> load_run(const In *in, unsigned count, T filler)
 {
@@ -61,11 +61,11 @@ __device__ __forceinline__ void for_each_round(unsigned threads, const In *in, s
                                                Visit visit)
 {
     const unsigned span = threads * run_length;
-    const unsigned place = thread_rank() * run_length;
+    const unsigned position = thread_rank() * run_length;
     __syncthreads();
     for (size_t start = 0; start < count; start += span) {
         const unsigned present = count - start < span ? static_cast<unsigned>(count - start) : span;
-        const unsigned begin = place < present ? place : present;
+        const unsigned begin = position < present ? position : present;
         const unsigned own = present - begin < run_length ? present - begin : run_length;
         run<T> values = load_run<Op>(in + start + begin, own, filler);
 #pragma unroll

@@ -93,7 +93,7 @@ __device__ __forceinline__ void merge_all(Item *from, Item *to, const Item *out,
 {
     const unsigned threads = blockDim.x * blockDim.y * blockDim.z;
     for (; run < count || from != out; run *= 2) {
-        const auto ordinal_at = [&](unsigned place) { return ordinal_of(from[place]); };
+        const auto ordinal_at = [&](unsigned position) { return ordinal_of(from[position]); };
         for (unsigned i = thread_rank(); i < count; i += threads)
             to[run < count ? merged_place(i, run, count, ordinal_at) : i] = from[i];
         __syncthreads();

@@ -39,7 +39,7 @@ struct cp_call {
 };
 
 /* The kernel's threads, its shared memory and the type of `params` are in its row. It may start while the kernel
- * before it still runs, so it must call await_previous_kernel(). */
+ * before it still runs, so it must call wait_for_previous_kernel(). */
 cudaprims_status cp_call_launch(const struct cp_call *call, enum cp_kernel kernel, unsigned blocks, const void *params);
 
 struct cp_shape {

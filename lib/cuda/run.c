@@ -45,7 +45,7 @@ static cudaprims_status freeze_init(struct cp_cuda *cuda, struct cp_job *job, co
 }
 
 /* Leaves only pointers that the GPU reaches in the job. */
-static cudaprims_status place_arrays(struct cp_cuda *cuda, struct cp_job *job, struct delivery *delivery)
+static cudaprims_status resolve_arrays(struct cp_cuda *cuda, struct cp_job *job, struct delivery *delivery)
 {
     struct cp_array arrays[CP_JOB_ARRAYS];
     bool on_host[CP_JOB_ARRAYS];
@@ -119,7 +119,7 @@ static cudaprims_status run(struct cp_cuda *cuda, struct cp_job *job)
 {
     struct delivery delivery = {NULL, 0};
     cp_capture_collect(cuda, false);
-    cudaprims_status status = place_arrays(cuda, job, &delivery);
+    cudaprims_status status = resolve_arrays(cuda, job, &delivery);
     if (!status && delivery.to)
         status = cp_stream_allow_wait(cuda, "a result in ordinary host memory");
     if (!status)
@@ -138,10 +138,10 @@ static cudaprims_status run(struct cp_cuda *cuda, struct cp_job *job)
 cudaprims_status cp_cuda_run(cudaprims_handle *handle, const struct cp_job *job)
 {
     struct cp_cuda *cuda = cp_cuda_of(handle);
-    struct cp_job placed = *job;
+    struct cp_job resolved = *job;
     struct cp_entry entry;
     CP_TRY(cp_stream_enter(cuda, &entry));
-    return cp_stream_leave(cuda, &entry, run(cuda, &placed));
+    return cp_stream_leave(cuda, &entry, run(cuda, &resolved));
 }
 
 static cudaprims_status synchronize(struct cp_cuda *cuda)

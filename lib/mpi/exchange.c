@@ -8,16 +8,16 @@
 
 static bool allocate_parts(struct cp_parts *parts, size_t ranks)
 {
-    parts->cuts = calloc(ranks + 1, sizeof(uint64_t));
+    parts->offsets = calloc(ranks + 1, sizeof(uint64_t));
     parts->counts = calloc(ranks, sizeof(int));
     parts->displacements = calloc(ranks, sizeof(int));
     parts->types = calloc(ranks, sizeof(MPI_Datatype));
-    return parts->cuts && parts->counts && parts->displacements && parts->types;
+    return parts->offsets && parts->counts && parts->displacements && parts->types;
 }
 
 static void free_parts(struct cp_parts *parts)
 {
-    free(parts->cuts);
+    free(parts->offsets);
     free(parts->counts);
     free(parts->displacements);
     free((void *)parts->types);
@@ -39,12 +39,12 @@ void cp_exchange_free(struct cp_exchange *exchange)
 
 cudaprims_status cp_exchange_plan(struct cp_exchange *exchange, const struct cp_group *group)
 {
-    uint64_t *cuts = exchange->received.cuts;
+    uint64_t *offsets = exchange->received.offsets;
     for (int r = 0; r < group->size; r++)
-        cuts[r + 1] = exchange->sent.cuts[r + 1] - exchange->sent.cuts[r];
-    CP_TRY(cp_mpi_check(MPI_Alltoall(MPI_IN_PLACE, 1, MPI_UINT64_T, cuts + 1, 1, MPI_UINT64_T, group->comm)));
+        offsets[r + 1] = exchange->sent.offsets[r + 1] - exchange->sent.offsets[r];
+    CP_TRY(cp_mpi_check(MPI_Alltoall(MPI_IN_PLACE, 1, MPI_UINT64_T, offsets + 1, 1, MPI_UINT64_T, group->comm)));
     for (int r = 0; r < group->size; r++)
-        cuts[r + 1] += cuts[r];
+        offsets[r + 1] += offsets[r];
     return CUDAPRIMS_OK;
 }
 
@@ -67,8 +67,8 @@ static int make_far_type(size_t begin, size_t bytes, MPI_Datatype *type)
 static cudaprims_status describe(struct cp_parts *parts, const struct cp_group *group, size_t item_size)
 {
     for (int r = 0; r < group->size; r++) {
-        const size_t begin = parts->cuts[r] * item_size;
-        const size_t bytes = parts->cuts[r + 1] * item_size - begin;
+        const size_t begin = parts->offsets[r] * item_size;
+        const size_t bytes = parts->offsets[r + 1] * item_size - begin;
         const bool far = bytes && begin + bytes > CP_MPI_BLOCK_BYTES;
         parts->counts[r] = far ? 1 : (int)bytes;
         parts->displacements[r] = far || !bytes ? 0 : (int)begin;

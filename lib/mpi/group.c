@@ -112,12 +112,12 @@ cudaprims_status cp_mpi_read_init(cudaprims_handle *handle, const cudaprims_opti
     return CUDAPRIMS_OK;
 }
 
-cudaprims_status cp_mpi_check_result(const char *name, const void *place, size_t size)
+cudaprims_status cp_mpi_check_result(const char *name, const void *address, size_t size)
 {
-    if (!place)
+    if (!address)
         return cp_mpi_refuse("%s is NULL", name);
-    if (size && (uintptr_t)place % size)
-        return cp_mpi_refuse("%s (%p) is not aligned to %zu bytes", name, place, size);
+    if (size && (uintptr_t)address % size)
+        return cp_mpi_refuse("%s (%p) is not aligned to %zu bytes", name, address, size);
     return CUDAPRIMS_OK;
 }
 

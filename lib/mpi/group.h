@@ -39,8 +39,8 @@ cudaprims_status cp_mpi_check_whole(const cudaprims_options *options);
 /* Leaves `bits` alone if there is no init. */
 cudaprims_status cp_mpi_read_init(cudaprims_handle *handle, const cudaprims_options *options, cudaprims_type type,
                                   uint64_t *bits);
-/* For the place of one value of `size` bytes. */
-cudaprims_status cp_mpi_check_result(const char *name, const void *place, size_t size);
+/* For the address of one value of `size` bytes. */
+cudaprims_status cp_mpi_check_result(const char *name, const void *address, size_t size);
 
 /* The same options with no segments: a core call then checks its arguments, and does nothing. */
 cudaprims_options cp_mpi_rehearsal(cudaprims_options options);

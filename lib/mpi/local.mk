@@ -1,8 +1,6 @@
 mpi_sources = \
 	lib/mpi/cuda_aware.c \
 	lib/mpi/cuda_aware.h \
-	lib/mpi/cuts.c \
-	lib/mpi/cuts.h \
 	lib/mpi/exchange.c \
 	lib/mpi/exchange.h \
 	lib/mpi/group.c \
@@ -13,6 +11,8 @@ mpi_sources = \
 	lib/mpi/seam.c \
 	lib/mpi/serial.c \
 	lib/mpi/sort.c \
+	lib/mpi/splitters.c \
+	lib/mpi/splitters.h \
 	lib/mpi/tally.c \
 	lib/mpi/tally.h
 mpi_pages = \

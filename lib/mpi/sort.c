@@ -1,9 +1,9 @@
-/* A sort across ranks: each sorts its piece, cuts it, sends the parts, and sorts what arrives. That is stable because
+/* A sort across ranks: each sorts its piece, splits it, sends the parts, and sorts what arrives. That is stable because
  * the parts arrive in rank order. */
 #include "common/arithmetic.h"
 #include "mpi/cuda_aware.h"
-#include "mpi/cuts.h"
 #include "mpi/exchange.h"
+#include "mpi/splitters.h"
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -56,7 +56,7 @@ static cudaprims_status allocate(struct sort *sort)
     const size_t value_bytes = sort->count * sort->values.size;
     CP_TRY(borrow(sort, false, &sort->keys.sorted, key_bytes, &sort->values.sorted, value_bytes));
     CP_TRY(cp_exchange_allocate(&sort->exchange, &sort->group));
-    sort->search_scratch = malloc(cp_cuts_scratch_bytes(&sort->group));
+    sort->search_scratch = malloc(cp_splitters_scratch_bytes(&sort->group));
     if (!sort->search_scratch)
         return cp_mpi_fail(CUDAPRIMS_ERROR_MEMORY, "no host memory for a search among %d ranks", sort->group.size);
 
@@ -119,7 +119,7 @@ static cudaprims_status plan(struct sort *sort)
                                         (unsigned)sort->keys.size, options->skip_low_bits,
                                         cp_key_order_of(sort->key_type, (options->flags & CUDAPRIMS_DESCENDING) != 0,
                                                         options->skip_low_bits, options->skip_high_bits)};
-    CP_TRY(cp_cuts_find(&sort->group, &keys, sort->search_scratch, sort->exchange.sent.cuts));
+    CP_TRY(cp_splitters_find(&sort->group, &keys, sort->search_scratch, sort->exchange.sent.offsets));
     return cp_exchange_plan(&sort->exchange, &sort->group);
 }
 

@@ -23,11 +23,11 @@ void start_trial(const std::string &description)
     trial = description;
 }
 
-void expect(bool right, const char *what, size_t place)
+void expect(bool right, const char *what, size_t position)
 {
     expectations++;
     if (!right && failure.empty())
-        failure = trial + ": wrong " + what + " at " + std::to_string(place);
+        failure = trial + ": wrong " + what + " at " + std::to_string(position);
 }
 
 void report(const std::string &name)

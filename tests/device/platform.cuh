@@ -112,8 +112,8 @@ inline std::string describe(dim3 block)
 
 uint64_t random_word();
 
-// Fails the current test unless `right`, and explains its first failure by the trial, `what` and `place`.
-void expect(bool right, const char *what, size_t place);
+// Fails the current test unless `right`, and explains its first failure by the trial, `what` and `position`.
+void expect(bool right, const char *what, size_t position);
 void start_trial(const std::string &description);
 // Ends the current test, and prints its TAP line.
 void report(const std::string &name);

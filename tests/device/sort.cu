@@ -33,8 +33,8 @@ struct key_type {
     uint64_t all() const { return sign() | (sign() - 1); }
     uint64_t infinity() const { return sign() - (sign() >> exponent_bits); }
 
-    // The key's place among all keys, by sign and magnitude.
-    uint64_t place(uint64_t key, unsigned bytes) const
+    // The key's rank among all keys, by sign and magnitude.
+    uint64_t ordinal(uint64_t key, unsigned bytes) const
     {
         const uint64_t magnitude = key & (sign() - 1);
         uint64_t whole = is_signed ? (key + sign()) & all() : key;
@@ -116,11 +116,11 @@ void try_sort(const key_type &type, dim3 block, unsigned count, unsigned pattern
     start_trial(describe(block) + ", " + std::to_string(count) + " keys of pattern " + std::to_string(pattern) + ", " +
                 std::to_string(order.bytes) + " bytes" + (order.descending ? ", descending" : ""));
     std::vector<Key> items(count + margin);
-    std::vector<uint64_t> places(items.size());
+    std::vector<uint64_t> ordinals(items.size());
     for (unsigned i = 0; i < items.size(); i++) {
         const uint64_t bits = draw_key(type, pattern, i) & type.all();
         memcpy(static_cast<void *>(&items[i]), &bits, sizeof(Key));
-        places[i] = type.place(bits, order.bytes);
+        ordinals[i] = type.ordinal(bits, order.bytes);
     }
     const Index untouched = 12345;
     const device_array<Key> source(items), keys(std::vector<Key>(items.size())), sorted(items), seen_keys(items);
@@ -145,7 +145,7 @@ void try_sort(const key_type &type, dim3 block, unsigned count, unsigned pattern
     std::vector<unsigned> right(items.size());
     std::iota(right.begin(), right.end(), 0);
     std::sort(right.begin(), right.begin() + count, [&](unsigned a, unsigned b) {
-        return places[a] == places[b] ? a < b : (places[b] < places[a]) == order.descending;
+        return ordinals[a] == ordinals[b] ? a < b : (ordinals[b] < ordinals[a]) == order.descending;
     });
     const std::vector<Index> got_indices = seen_indices.fetch();
     const std::vector<Key> got_keys = seen_keys.fetch();

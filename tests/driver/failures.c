@@ -26,9 +26,9 @@ void *libc_calloc(size_t nmemb, size_t size) __asm__("__libc_calloc");
 /* The library's own allocations share the driver's countdown. */
 static bool is_refused(const void *caller)
 {
-    Dl_info place;
+    Dl_info object;
     if (!emulator || emulator->fail_in <= 0 || emulator->failure != CUDA_ERROR_OUT_OF_MEMORY ||
-        !dladdr(caller, &place) || !strstr(place.dli_fname, "libcudaprims.so"))
+        !dladdr(caller, &object) || !strstr(object.dli_fname, "libcudaprims.so"))
         return false;
     return --emulator->fail_in == 0;
 }

@@ -27,11 +27,11 @@ struct cp_emulator first_settings() noexcept
 
 std::mutex driver_mutex;
 
-template <class T> CUresult answer(T *place, std::common_type_t<T> value)
+template <class T> CUresult answer(T *address, std::common_type_t<T> value)
 {
     const emulator::Lock lock;
     DRIVER_TRY(emulator::injected_failure());
-    *place = value;
+    *address = value;
     return CUDA_SUCCESS;
 }
 

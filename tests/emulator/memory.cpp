@@ -73,9 +73,9 @@ CUresult use_range(Work &work, CUdeviceptr address, size_t bytes)
     return bytes > allocation->buffer.bytes - offset ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
 }
 
-template <class T> void give(void *place, T value)
+template <class T> void give(void *answer, T value)
 {
-    *static_cast<T *>(place) = value;
+    *static_cast<T *>(answer) = value;
 }
 
 bool is_reached(const Allocation &allocation)
@@ -88,31 +88,31 @@ bool is_reached(const Allocation &allocation)
     return allocation.context->device == context->device;
 }
 
-void describe(void *place, CUpointer_attribute attribute, CUdeviceptr address)
+void describe(void *answer, CUpointer_attribute attribute, CUdeviceptr address)
 {
     const auto held = find_allocation(address);
     const bool reached = held && is_reached(*held);
     switch (attribute) {
     case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
-        return give<unsigned>(place, !held ? 0 : held->on_host ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE);
+        return give<unsigned>(answer, !held ? 0 : held->on_host ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE);
     case CU_POINTER_ATTRIBUTE_IS_MANAGED:
-        return give<unsigned>(place, 0);
+        return give<unsigned>(answer, 0);
     case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
-        return give<int>(place, held ? held->context->device : CU_DEVICE_INVALID);
+        return give<int>(answer, held ? held->context->device : CU_DEVICE_INVALID);
     case CU_POINTER_ATTRIBUTE_CONTEXT:
-        return give<CUcontext>(place, held && !held->pooled ? held->context : nullptr);
+        return give<CUcontext>(answer, held && !held->pooled ? held->context : nullptr);
     case CU_POINTER_ATTRIBUTE_BUFFER_ID:
-        return give<unsigned long long>(place, held ? held->id : 0);
+        return give<unsigned long long>(answer, held ? held->id : 0);
     case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE:
-        return give<void *>(place, held && held->pooled ? &allocations() : nullptr);
+        return give<void *>(answer, held && held->pooled ? &allocations() : nullptr);
     case CU_POINTER_ATTRIBUTE_DEVICE_POINTER:
-        return give<CUdeviceptr>(place, reached ? address : 0);
+        return give<CUdeviceptr>(answer, reached ? address : 0);
     case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR:
-        return give<void *>(place, held ? held->buffer.start : nullptr);
+        return give<void *>(answer, held ? held->buffer.start : nullptr);
     case CU_POINTER_ATTRIBUTE_RANGE_SIZE:
-        return give<size_t>(place, held ? held->buffer.bytes : 0);
+        return give<size_t>(answer, held ? held->buffer.bytes : 0);
     case CU_POINTER_ATTRIBUTE_ACCESS_FLAGS:
-        return give<unsigned>(place, reached ? CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READWRITE : 0);
+        return give<unsigned>(answer, reached ? CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READWRITE : 0);
     default:
         die("pointer attribute %d is not emulated", attribute);
     }

@@ -73,11 +73,11 @@ template <class T> T shuffle(unsigned mask, T value, unsigned source, int width)
         meet_lanes(Collective::shuffle, mask, same_bits<uint64_t>(value), inside ? source : here->lane));
 }
 
-template <class T> T replace(T *place, T value)
+template <class T> T replace(T *address, T value)
 {
     static_assert(sizeof(T) == 4 || sizeof(T) == 8);
-    const T old = *place;
-    *place = value;
+    const T old = *address;
+    *address = value;
     after_atomic(old != value);
     return old;
 }
@@ -91,11 +91,11 @@ template <class T> T wrapping_sum(T a, T b)
 }
 
 // A GPU faults on a misaligned vector.
-template <class T> T *aligned(T *place)
+template <class T> T *aligned(T *address)
 {
-    if (reinterpret_cast<uintptr_t>(place) % alignof(T))
+    if (reinterpret_cast<uintptr_t>(address) % alignof(T))
         die("a misaligned access of %zu bytes", sizeof(T));
-    return place;
+    return address;
 }
 
 // As a GPU converts: saturating, and NaN to 0.
@@ -141,8 +141,8 @@ template <class T> auto __shfl_xor_sync(unsigned mask, T value, int bits, int wi
 }
 
 #define EMULATOR_ATOMIC(name, result) \
-    template <class T> T name(T *place, emulator::Undeduced<T> value) \
-    { const T old = *emulator::aligned(place); (void)old; return emulator::replace<T>(place, result); }
+    template <class T> T name(T *address, emulator::Undeduced<T> value) \
+    { const T old = *emulator::aligned(address); (void)old; return emulator::replace<T>(address, result); }
 EMULATOR_ATOMIC(atomicAdd, emulator::wrapping_sum(old, value))
 EMULATOR_ATOMIC(atomicSub, emulator::wrapping_sum<T>(old, 0U - value))
 EMULATOR_ATOMIC(atomicMin, value < old ? value : old)
@@ -153,17 +153,17 @@ EMULATOR_ATOMIC(atomicXor, old ^ value)
 EMULATOR_ATOMIC(atomicExch, value)
 EMULATOR_ATOMIC(atomicInc, old >= value ? 0 : old + 1)
 EMULATOR_ATOMIC(atomicDec, old == 0 || old > value ? value : old - 1)
-template <class T> T atomicCAS(T *place, emulator::Undeduced<T> expected, emulator::Undeduced<T> value)
-{ return emulator::replace<T>(place, *emulator::aligned(place) == expected ? value : *place); }
+template <class T> T atomicCAS(T *address, emulator::Undeduced<T> expected, emulator::Undeduced<T> value)
+{ return emulator::replace<T>(address, *emulator::aligned(address) == expected ? value : *address); }
 
-template <class T> T __ldg(const T *place) { return *emulator::aligned(place); }
-template <class T> T __ldca(const T *place) { return __ldg(place); }
-template <class T> T __ldcg(const T *place) { return __ldg(place); }
-template <class T> T __ldcs(const T *place) { return __ldg(place); }
-template <class T> T __ldcv(const T *place) { return __ldg(place); }
-template <class T> T __ldlu(const T *place) { return __ldg(place); }
-template <class T> void __stcg(T *place, emulator::Undeduced<T> value) { *emulator::aligned(place) = value; }
-template <class T> void __stcs(T *place, emulator::Undeduced<T> value) { __stcg(place, value); }
+template <class T> T __ldg(const T *address) { return *emulator::aligned(address); }
+template <class T> T __ldca(const T *address) { return __ldg(address); }
+template <class T> T __ldcg(const T *address) { return __ldg(address); }
+template <class T> T __ldcs(const T *address) { return __ldg(address); }
+template <class T> T __ldcv(const T *address) { return __ldg(address); }
+template <class T> T __ldlu(const T *address) { return __ldg(address); }
+template <class T> void __stcg(T *address, emulator::Undeduced<T> value) { *emulator::aligned(address) = value; }
+template <class T> void __stcs(T *address, emulator::Undeduced<T> value) { __stcg(address, value); }
 
 inline int __popc(unsigned word) { return __builtin_popcount(word); }
 inline int __popcll(unsigned long long word) { return __builtin_popcountll(word); }

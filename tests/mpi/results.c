@@ -160,13 +160,13 @@ void part_of_the_ranks(cudaprims_handle *handle)
     MPI_Comm comm = MPI_COMM_NULL;
     MPI_Comm_split(MPI_COMM_WORLD, rank % 2, -rank, &comm);
     const int members = (ranks + 1 - rank % 2) / 2;
-    const int place = members - 1 - rank / 2;
+    const int position = members - 1 - rank / 2;
     struct array items = ARRAY_OF(handle, int32_t, rank / 2);
     EXPECT_OK(cudaprims_mpi_sort(handle, items.data, items.data, CUDAPRIMS_I32, 1, NULL, comm));
-    EXPECT(ARRAY_HOLDS(&items, int32_t, place));
+    EXPECT(ARRAY_HOLDS(&items, int32_t, position));
     EXPECT_OK(
         cudaprims_mpi_scan(handle, CUDAPRIMS_SUM, items.data, CUDAPRIMS_I32, items.data, CUDAPRIMS_I32, 1, NULL, comm));
-    EXPECT(ARRAY_HOLDS(&items, int32_t, place *(place + 1) / 2));
+    EXPECT(ARRAY_HOLDS(&items, int32_t, position *(position + 1) / 2));
     array_free(&items);
     MPI_Comm_free(&comm);
     cudaprims_destroy(host);

@@ -73,10 +73,10 @@ static void draw_arithmetic(struct spec *spec, struct random *random)
     spec->out_type = one_in(random, 2) ? spec->in_type : any_type(random);
     while (!types_go_together(spec->op, spec->in_type, spec->out_type))
         spec->out_type = any_type(random);
-    spec->init = one_in(random, 2) ? NOWHERE : (enum place)(IN_DEVICE_MEMORY + random_below(random, 2));
+    spec->init = one_in(random, 2) ? NOWHERE : (enum location)(IN_DEVICE_MEMORY + random_below(random, 2));
     if (spec->call == CUDAPRIMS_CALL_SCAN) {
         spec->flags |= maybe(random, CUDAPRIMS_EXCLUSIVE, 2);
-        spec->total = (enum place)random_below(random, 4);
+        spec->total = (enum location)random_below(random, 4);
     } else if (spec->in_type >= CUDAPRIMS_F32 && (spec->op == CUDAPRIMS_SUM || spec->op == CUDAPRIMS_SUM_ABS)) {
         spec->flags |= maybe(random, CUDAPRIMS_EXACT, 4);
     }

@@ -11,7 +11,7 @@
 #include "calls.h"
 #include "patterns.h"
 
-enum place { NOWHERE, IN_DEVICE_MEMORY, IN_HOST_MEMORY, AT_INIT };
+enum location { NOWHERE, IN_DEVICE_MEMORY, IN_HOST_MEMORY, AT_INIT };
 
 /* Zero is a good value for all but `call`, `in_type` and, where there is one, `op`. What the API would refuse for
  * the drawn segments (in place, a host result, a narrow index type) gives way to what it takes. */
@@ -30,7 +30,7 @@ struct spec {
     enum pattern pattern;
 
     bool in_place, values_in_place, result_on_host, own_workspace;
-    enum place init, total;
+    enum location init, total;
     uint64_t shape_seed, data_seed;
     uint64_t shift_seed; /* of the arrays' alignment; 0 aligns them all */
 };

@@ -14,7 +14,7 @@ namespace cudaprims::detail
 
 constexpr unsigned all_lanes = 0xffffffffU;
 
-// This thread's place in a block of any shape, and in its warp.
+// This thread's rank in a block of any shape, and in its warp.
 __device__ __forceinline__ unsigned thread_rank()
 {
     return threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);
@@ -59,7 +59,7 @@ __device__ __forceinline__ void await_previous_kernel()
 #endif
 }
 
-// Once every block has called this or ended, a next kernel that was launched early may take its places.
+// Once every block has called this or ended, a next kernel that was launched early may take the slots that fall free.
 __device__ __forceinline__ void admit_next_kernel()
 {
 #if CUDAPRIMS_ARCH >= 900

@@ -1,7 +1,7 @@
 /* The ranks search together, for every boundary at once, for the key that falls on it. Each round counts the keys
  * below a few probes in each boundary's range, and keeps the part of the range that holds the boundary. No key
  * travels. */
-#include "mpi/cuts.h"
+#include "mpi/splitters.h"
 #include "common/arithmetic.h"
 #include "common/operations.h"
 
@@ -25,7 +25,7 @@ static size_t probe_count(const struct cp_group *group)
     return cp_max(MIN_PROBES, cp_min(PROBES_PER_ROUND / (size_t)group->size, MAX_PROBES));
 }
 
-size_t cp_cuts_scratch_bytes(const struct cp_group *group)
+size_t cp_splitters_scratch_bytes(const struct cp_group *group)
 {
     return (size_t)group->size * (sizeof(struct search) + probe_count(group) * sizeof(uint64_t));
 }
@@ -123,8 +123,8 @@ static cudaprims_status search_all(const struct cp_group *group, const struct cp
     }
 }
 
-cudaprims_status cp_cuts_find(const struct cp_group *group, const struct cp_sorted_keys *keys, void *scratch,
-                              uint64_t *cuts)
+cudaprims_status cp_splitters_find(const struct cp_group *group, const struct cp_sorted_keys *keys, void *scratch,
+                                   uint64_t *offsets)
 {
     struct search *searches = scratch;
     void *rest = searches + group->size;
@@ -134,14 +134,14 @@ cudaprims_status cp_cuts_find(const struct cp_group *group, const struct cp_sort
     /* What a boundary still lacks are keys equal to the one found, which the lowest ranks give. */
     uint64_t *ties_before = rest;
     for (int r = 0; r < group->size; r++)
-        cuts[r] = searches[r].last - searches[r].first;
-    CP_TRY(cp_mpi_check(MPI_Exscan(cuts, ties_before, group->size, MPI_UINT64_T, MPI_SUM, group->comm)));
+        offsets[r] = searches[r].last - searches[r].first;
+    CP_TRY(cp_mpi_check(MPI_Exscan(offsets, ties_before, group->size, MPI_UINT64_T, MPI_SUM, group->comm)));
     for (int r = 0; r < group->size; r++) {
         const uint64_t lacking = searches[r].target - searches[r].below;
         const uint64_t given = group->rank ? ties_before[r] : 0;
         const uint64_t wanted = lacking > given ? lacking - given : 0;
-        cuts[r] = searches[r].first + cp_min(wanted, cuts[r]);
+        offsets[r] = searches[r].first + cp_min(wanted, offsets[r]);
     }
-    cuts[group->size] = keys->count;
+    offsets[group->size] = keys->count;
     return CUDAPRIMS_OK;
 }
