@@ -13,10 +13,12 @@ class offset_ring
 public:
     using storage = uint32_t[CP_RING_WORDS];
 
-    __device__ offset_ring(storage &memory, const cp_source &source, const merge_path_range &own)
+    // Starts with segment `first`.
+    __device__ offset_ring(storage &memory, const cp_source &source, const merge_path_range &own, unsigned first)
         : memory(memory), words(own.offsets()), offset_words(source.segments.offset_words), segments(own.segments),
-          ready(offset_words ? 0 : segments)
+          requested(first * offset_words), ready(offset_words ? first : segments)
     {
+        refill(first);
     }
 
     // Starts to replace the offsets before those of segment `first`.
@@ -45,7 +47,7 @@ private:
     storage &memory;
     const uint32_t *const words;
     const unsigned offset_words, segments;
-    unsigned requested = 0; // words
+    unsigned requested; // words
     unsigned ready;
 };
 

@@ -28,29 +28,39 @@ public:
     };
     using row = std::remove_extent_t<decltype(storage::rows)>;
 
-    __device__ walk(storage &memory, const cp_tile_params &params, const merge_path_range &own)
-        : params(params), own(own), rows(memory.rows), feed(memory.input, params, own.items),
-          ring(memory.offsets, params.source, own), start(chunk<M>::start(params))
+    // How far a walk has come.
+    struct progress {
+        unsigned window = 0; // its position
+        unsigned ended = 0;  // segments, before that window
+        carry open = M::identity(), first_part = M::identity();
+    };
+
+    __device__ walk(storage &memory, const cp_tile_params &params, const merge_path_range &own, const progress &from)
+        : params(params), own(own), rows(memory.rows), feed(memory.input, params, own.items, from.window),
+          ring(memory.offsets, params.source, own, from.ended), start(chunk<M>::start(params)), window(from.window),
+          ended(from.ended), open(from.open), first_part(from.first_part)
     {
-        ring.refill(0);
         rows[lane()].lasts = {};
         if (lane() == 0)
             own.check_first();
     }
 
     // Writes the results of all the range's segments but the first. Unless it is `Careful`, the walk combines floats in
-    // plain values only, and gives up and returns false where they may have left their range.
+    // plain values only, and stops and returns false before a window where they may have left their range.
     template <bool Careful> __device__ bool run()
     {
 #pragma unroll 1
-        for (unsigned window = 0;; window += CP_WINDOW_ITEMS) {
+        for (;; window += CP_WINDOW_ITEMS) {
             const unsigned limit = least(window + CP_WINDOW_ITEMS, own.items.end);
             if (feed.is_loading())
                 await_loads();
             const chunk<M> numbers = feed.take(window, Careful ? range_tests::all : range_tests::quick);
             const unsigned position = window + lane() * CP_CHUNK_ITEMS;
+            const unsigned ended_before = ended;
             if (!(next_end > limit ? extend_segment<Careful>(numbers, position)
                                    : end_segments<Careful>(numbers, position, limit))) {
+                ended = ended_before;
+                own.report();
                 await_loads();
                 return false;
             }
@@ -62,6 +72,8 @@ public:
         own.report();
         return true;
     }
+
+    __device__ progress reached() const { return {window, ended, open, first_part}; }
 
     // The total after the last segment's end.
     __device__ tail<total> rest() const { return {widened(open), own.segments != 0}; }
@@ -99,10 +111,10 @@ private:
     window_feed<M> feed;
     offset_ring ring;
     const typename M::number start;
-    unsigned ended = 0;                                // segments
-    unsigned next_end = own.segments ? 0 : UINT32_MAX; // no segment ends before this position
-    carry open = M::identity();
-    carry first_part = M::identity();
+    unsigned window, ended;
+    unsigned next_end = ended < own.segments ? 0 : UINT32_MAX; // no segment ends before this position
+    carry open;                                                // the total of the segment that has yet to end
+    carry first_part;                                          // that of the first segment's items in this range
 
     __device__ static unsigned lane() { return threadIdx.x % 32; }
 
@@ -121,20 +133,23 @@ private:
     template <bool Careful> __device__ bool extend_segment(const chunk<M> &numbers, unsigned position)
     {
         const typename M::op op;
+        carry whole;
         if constexpr (Careful) {
-            open = op(open, total_in_carries(numbers, position));
-            return true;
+            whole = total_in_carries(numbers, position);
         } else if constexpr (M::multiplies_floats) {
             const value of_lane = numbers.plain_total(position);
-            open = op(open, carry::of_normal(reduce_lanes(of_lane, op)));
-            return stay_normal(numbers, magnitude(exponent_of(of_lane)));
+            whole = carry::of_normal(reduce_lanes(of_lane, op));
+            if (!stay_normal(numbers, magnitude(exponent_of(of_lane))))
+                return false;
         } else {
-            const value whole = reduce_lanes(numbers.plain_total(position), op);
-            open = op(open, carry(whole));
+            const value plain = reduce_lanes(numbers.plain_total(position), op);
+            whole = plain;
             if constexpr (M::adds_floats)
-                return __all_sync(all_lanes, numbers.is_ordinary && is_finite(whole));
-            return true;
+                if (!__all_sync(all_lanes, numbers.is_ordinary && is_finite(plain)))
+                    return false;
         }
+        open = op(open, whole);
+        return true;
     }
 
     __device__ static carry total_in_carries(chunk<M> numbers, unsigned position)
@@ -349,23 +364,26 @@ private:
 };
 
 // Finds the range of warp number `index`, and starts to load it.
-template <class M> __device__ __forceinline__ walk<M> start_walk(const cp_tile_params &params, unsigned index)
+template <class M>
+__device__ __forceinline__ walk<M> start_walk(const cp_tile_params &params, unsigned index,
+                                              const typename walk<M>::progress &from)
 {
     const cp_merge_path_coord coord =
         merge_path_search<16>(params.source.segments, params.path, index + threadIdx.x / 16 % 2);
     const merge_path_range own(params.source.segments, params.source.fault, params.path, shuffle(coord, 0),
                                shuffle(coord, 16), index + 1 == gridDim.x * tile_warps);
-    return {dynamic_shared<typename walk<M>::storage[tile_warps]>()[index % tile_warps], params, own};
+    return {dynamic_shared<typename walk<M>::storage[tile_warps]>()[index % tile_warps], params, own, from};
 }
 
-// A careful walk starts afresh, search and all: whatever it shared with the plain one would be spilled in both.
+// A careful walk goes on from where the plain one has stopped. It repeats the search, since any register that the two
+// loops shared would be spilled in both.
 template <class M>
 __device__ __forceinline__ walk<M> complete_walk(walk<M> plain, const cp_tile_params &params, unsigned index)
 {
     [[maybe_unused]] const bool is_complete = plain.template run<false>();
     if constexpr (M::keeps_range) {
         if (__builtin_expect(!is_complete, 0)) {
-            walk<M> careful = start_walk<M>(params, index);
+            walk<M> careful = start_walk<M>(params, index, plain.reached());
             careful.template run<true>();
             return careful;
         }
@@ -386,7 +404,7 @@ template <class M> __device__ __forceinline__ void reduce_segments(const cp_tile
         const uint64_t last = guess + least(4096 >> params.layout.in_shift, static_cast<int>(params.path.range_length));
         prefetch_elements(params.source.in, params.source.size, guess, least(last, params.source.segments.items));
     }
-    const walk<M> started = start_walk<M>(params, index);
+    const walk<M> started = start_walk<M>(params, index, {});
     const bool arrives = threadIdx.x == 0 && gridDim.x > 1;
     const uint64_t ticket = arrives ? blocks.draw_ticket(params.state) : 0;
     const walk<M> walker = complete_walk(started, params, index);

@@ -15,10 +15,11 @@ template <class M> class window_feed
 public:
     using storage = vector[CP_WINDOW_VECTORS(sizeof(typename M::number))];
 
-    __device__ window_feed(storage &memory, const cp_tile_params &params, const item_range &items)
+    // Starts with the window at position `first`.
+    __device__ window_feed(storage &memory, const cp_tile_params &params, const item_range &items, unsigned first)
         : memory(memory), params(params), items(items), skew(reinterpret_cast<uintptr_t>(params.source.in) % 16)
     {
-        start_loading(0);
+        start_loading(first);
     }
 
     // Whether the warp must await its copies before the next take().
