@@ -35,6 +35,22 @@ constexpr int resident_blocks(int threads, int wanted)
     return wanted < most ? wanted : most;
 }
 
+// The same for blocks that have so many `bytes` of shared memory. A bound that cannot be reached only causes spills.
+constexpr int blocks_in_shared(size_t bytes, int wanted)
+{
+#if CUDAPRIMS_ARCH == 750
+    const size_t kilobytes = 64;
+#elif CUDAPRIMS_ARCH == 800 || CUDAPRIMS_ARCH == 870
+    const size_t kilobytes = 164;
+#elif CUDAPRIMS_ARCH >= 900 && CUDAPRIMS_ARCH < 1200
+    const size_t kilobytes = 228;
+#else
+    const size_t kilobytes = 100;
+#endif
+    const auto most = static_cast<int>(1024 * kilobytes / bytes);
+    return wanted < most ? wanted : most;
+}
+
 // The block's one object of this type, in static shared memory. Kernels declare no __shared__ of their own.
 template <class Storage> __device__ __forceinline__ Storage &static_shared()
 {

@@ -64,8 +64,9 @@
     CP_WHOLE_KERNEL(X, exact_f32, sum_exactly<uint32_t>) \
     CP_WHOLE_KERNEL(X, exact_f64, sum_exactly<uint64_t>)
 
-#define CP_SCAN_KERNEL(X, task, monoid, number, value) \
-    X(task##_##monoid, CP_TILE_THREADS, CP_TILE_BLOCKS, 0, struct cp_tile_params, cp::fold::task<cp::fold::monoid>)
+#define CP_SCAN_KERNEL(X, task, monoid, number, value)                                                 \
+    X(task##_##monoid, CP_TILE_THREADS, cp::blocks_in_shared(16 * CP_TILE_VECTORS, CP_TILE_BLOCKS), 0, \
+      struct cp_tile_params, cp::fold::task<cp::fold::monoid>)
 
 #define CP_KERNELS_scan_integers(X) CP_INTEGER_MONOIDS(CP_SCAN_KERNEL, X, scan)
 #define CP_KERNELS_scan_floats(X) CP_FLOAT_MONOIDS(CP_SCAN_KERNEL, X, scan)
@@ -87,8 +88,9 @@ typedef uint32_t cp_bytes_4[1], cp_bytes_8[2], cp_bytes_16[4];
 CP_MONOIDS(CP_WALK_STAND_IN, )
 #define CP_WALK_BYTES(monoid) (CP_TILE_THREADS / 32 * sizeof(struct cp_walk_##monoid))
 
-#define CP_WALK_KERNEL(X, monoid, number, value)                                                       \
-    X(reduce_segments_##monoid, CP_TILE_THREADS, CP_WALK_BLOCKS(number, value), CP_WALK_BYTES(monoid), \
+#define CP_WALK_KERNEL(X, monoid, number, value)                                                         \
+    X(reduce_segments_##monoid, CP_TILE_THREADS,                                                         \
+      cp::blocks_in_shared(CP_WALK_BYTES(monoid), CP_WALK_BLOCKS(number, value)), CP_WALK_BYTES(monoid), \
       struct cp_tile_params, cp::fold::reduce_segments<cp::fold::monoid>)
 
 #define CP_KERNELS_reduce_segments_integers(X) CP_INTEGER_MONOIDS(CP_WALK_KERNEL, X)
