@@ -10,15 +10,15 @@
 #include <strings.h>
 
 static const char *const call_words[] = {"scan", "reduce", "argreduce", "summary", "accumulate",
-                                         "sort", "pairs",  "argsort",   NULL};
-static const char *const op_words[] = {"", "sum", "product", "min", "max", "max_abs", "sum_abs", "sum_square", NULL};
+                                         "sort", "pairs",  "argsort",   nullptr};
+static const char *const op_words[] = {"", "sum", "product", "min", "max", "max_abs", "sum_abs", "sum_square", nullptr};
 static const char *const shape_words[] = {"one",     "power", "mean", "rows",  "equal", "skewed",
-                                          "bimodal", "empty", "gaps", "giant", NULL};
-static const char *const key_words[] = {KEY_NAMES, NULL};
-_Static_assert(sizeof key_words / sizeof *key_words == KEY_KINDS + 1, "each kind of keys has a word");
+                                          "bimodal", "empty", "gaps", "giant", nullptr};
+static const char *const key_words[] = {KEY_NAMES, nullptr};
+static_assert(sizeof key_words / sizeof *key_words == KEY_KINDS + 1, "each kind of keys has a word");
 /* In the order of their bits. */
 static const char *const flag_words[] = {"exclusive", "descending", "global", "one_based", "exact",     "in_place",
-                                         "hint",      "offsets64",  "fresh",  "vs_radix",  "by_gather", NULL};
+                                         "hint",      "offsets64",  "fresh",  "vs_radix",  "by_gather", nullptr};
 
 static int find_word(const char *const *words, const char *word)
 {
@@ -52,7 +52,7 @@ bool parse_number(const char *text, uint32_t *number)
 
 static bool parse_setting(struct bench_case *c, const char *word, const char *value)
 {
-    static const char *const words[] = {"n", "value", "shift", "skip_low", "skip_high", NULL};
+    static const char *const words[] = {"n", "value", "shift", "skip_low", "skip_high", nullptr};
     uint32_t *const fields[] = {&c->count, &c->value_size, &c->shift, &c->skip_low, &c->skip_high};
     const int field = find_word(words, word), shape = find_word(shape_words, word);
     if (field >= 0)
@@ -194,9 +194,9 @@ const char *case_row_name(const struct bench_case *c, bool by_count, char name[N
 bool case_expand(const char *pattern, case_visitor *visit, void *context)
 {
     const char *close = strchr(pattern, '}');
-    const char *open = close ? memrchr(pattern, '{', (size_t)(close - pattern)) : NULL;
+    const char *open = close ? memrchr(pattern, '{', (size_t)(close - pattern)) : nullptr;
     if (!open) {
-        struct bench_case c = {0};
+        struct bench_case c = {};
         if (!case_parse(&c, pattern))
             return false;
         visit(&c, context);

@@ -3,7 +3,6 @@
 #define BENCH_CASE_H
 
 #include "keys/keys.h"
-#include <stdbool.h>
 
 enum call { SCAN, REDUCE, ARGREDUCE, SUMMARY, ACCUMULATE, SORT, PAIRS, ARGSORT, CALLS };
 

@@ -3,7 +3,6 @@
 #define BENCH_GPU_H
 
 #include <cuda_runtime_api.h>
-#include <stdbool.h>
 
 #ifdef __cplusplus
 extern "C" {

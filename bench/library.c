@@ -14,7 +14,7 @@ static cudaprims_handle *handle;
 
 bool library_used(void)
 {
-    return handle != NULL;
+    return handle != nullptr;
 }
 
 /* What a caller could write in place of cudaprims_sort_pairs. */
@@ -123,7 +123,7 @@ static double time_call(struct job *job, double budget_us)
 {
     const bool in_place = job->p.c.flags & IN_PLACE;
     const struct timed_call call = {
-        .run = run, .restore = in_place ? restore : NULL, .poison = poison, .context = job, .alone = in_place};
+        .run = run, .restore = in_place ? restore : nullptr, .poison = poison, .context = job, .alone = in_place};
     return prepare(job) ? gpu_time(&call, budget_us) : 0;
 }
 
@@ -155,7 +155,7 @@ void library_measure(struct problem p, double budget_us, struct result *r)
     p.out =
         buffer_array(&out, p.c.flags & IN_PLACE ? p.items : problem_results(&p), problem_result_size(&p), p.c.shift);
     p.values_out = buffer_array(&values_out, p.items, p.c.value_size, p.c.shift);
-    struct job job = {p, options_of(&p), NULL, NULL};
+    struct job job = {p, options_of(&p), nullptr, nullptr};
     if (p.c.flags & BY_GATHER)
         job.positions = buffer_array(&positions, p.items, sizeof *job.positions, 0);
 

@@ -12,23 +12,23 @@ enum { NO_PEERS = 256, PEERS_ONLY, ONCE, SEED, LARGEST, WORST, PLAIN, REPORT, SE
 
 static const struct argp_option options[] = {
     {"filter", 'f', "REGEX", 0, "Keep the cases whose name matches", 0},
-    {"list", 'l', NULL, 0, "Print the cases' names, or with none the suites', and run nothing", 0},
+    {"list", 'l', nullptr, 0, "Print the cases' names, or with none the suites', and run nothing", 0},
     {"random", 'r', "N", 0, "Add N cases drawn from the whole API", 0},
     {"seed", SEED, "N", 0, "Of the draws (1)", 0},
     {"largest", LARGEST, "N", 0, "The most items of a draw (1e9)", 0},
     {"worst", WORST, "N", 0, "How many draws to show (20)", 0},
     {"tsv", 'o', "FILE", 0, "Write every result there", 0},
     {"peers", 'p', "FILE", 0, "Take CUB's times from this TSV file, where it has them", 0},
-    {"no-peers", NO_PEERS, NULL, 0, "Do not run CUB", 0},
-    {"peers-only", PEERS_ONLY, NULL, 0, "Do not run the library", 0},
-    {"once", ONCE, NULL, 0, "Run the library once a case, and not CUB: for a profiler", 0},
+    {"no-peers", NO_PEERS, nullptr, 0, "Do not run CUB", 0},
+    {"peers-only", PEERS_ONLY, nullptr, 0, "Do not run the library", 0},
+    {"once", ONCE, nullptr, 0, "Run the library once a case, and not CUB: for a profiler", 0},
     {"budget", 'b', "US", 0, "Microseconds to spend on the samples of each call (3000)", 0},
     {"seconds", SECONDS, "N", 0, "Start no case after N seconds", 0},
     {"patience", PATIENCE, "N", 0, "Give up on a case after N seconds (30)", 0},
     {"report", REPORT, "FILE", 0, "Print the tables of this TSV file, and run nothing", 0},
-    {"plain", PLAIN, NULL, 0, "Give every case a line of its own", 0},
-    {"quiet", QUIET, NULL, 0, "Print the targets and the draws alone", 0},
-    {0}};
+    {"plain", PLAIN, nullptr, 0, "Give every case a line of its own", 0},
+    {"quiet", QUIET, nullptr, 0, "Print the targets and the draws alone", 0},
+    {}};
 
 static const char help[] =
     "Measures libcudaprims on a GPU, beside CUB and the memory's speed.\v"
@@ -137,7 +137,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
 static bool wanted(const struct bench_case *c)
 {
     char name[NAME_SIZE];
-    return !program.filtered || !regexec(&program.filter, case_name(c, name), 0, NULL, 0);
+    return !program.filtered || !regexec(&program.filter, case_name(c, name), 0, nullptr, 0);
 }
 
 /* `twin` is NULL, or the words that turn a case into the one that it is compared with. */
@@ -160,7 +160,7 @@ static void add_argument(const char *argument)
         if (!strcmp(argument, t->suite) || !strcmp(argument, "all") || (in_grid && !strcmp(argument, "grid")))
             is_suite = case_expand(t->pattern, add_case, (void *)t->twin);
     }
-    if (!is_suite && !case_expand(argument, add_case, NULL))
+    if (!is_suite && !case_expand(argument, add_case, nullptr))
         errx(EXIT_FAILURE, "--list names the suites, and --help the words of a case");
 }
 
@@ -228,11 +228,11 @@ int main(int argc, char **argv)
     static const struct argp argp = {
         .options = options, .parser = parse_option, .args_doc = "[SUITE|CASE]...", .doc = help};
     int first_argument;
-    setvbuf(stdout, NULL, _IOLBF, 0);
+    setvbuf(stdout, nullptr, _IOLBF, 0);
     chosen = results_create();
     known = results_create();
     earlier = results_create();
-    argp_parse(&argp, argc, argv, 0, &first_argument, NULL);
+    argp_parse(&argp, argc, argv, 0, &first_argument, nullptr);
     choose_cases(argv + first_argument);
     if (program.list) {
         list();
@@ -243,7 +243,7 @@ int main(int argc, char **argv)
     else
         run();
 
-    size_t outcomes[FAILED + 1] = {0};
+    size_t outcomes[FAILED + 1] = {};
     for (size_t i = 0; i < chosen->count; i++)
         outcomes[chosen->rows[i].outcome]++;
     if (!program.quiet)

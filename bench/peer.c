@@ -44,7 +44,7 @@ void peer_try(struct route route, const char *name, cub_call *call, double budge
 {
     static struct buffer scratch;
     route.call = call;
-    CUDA(call(NULL, &route.scratch_bytes, &route.arguments));
+    CUDA(call(nullptr, &route.scratch_bytes, &route.arguments));
     route.scratch = buffer_array(&scratch, route.scratch_bytes, 1, 0);
     const struct timed_call timed = {
         .run = run, .poison = poison, .context = &route, .alone = route.alone, .rival_us = best->us};

@@ -34,7 +34,7 @@ static struct peer_time measure_argmax(struct problem view, double budget_us)
         [CUDAPRIMS_U8] = &cub_argmaxes_u8,   [CUDAPRIMS_U16] = &cub_argmaxes_u16, [CUDAPRIMS_U32] = &cub_argmaxes_u32,
         [CUDAPRIMS_U64] = &cub_argmaxes_u64, [CUDAPRIMS_F32] = &cub_argmaxes_f32, [CUDAPRIMS_F64] = &cub_argmaxes_f64};
     const struct cub_argmaxes *calls = table[view.c.type];
-    struct peer_time best = {0};
+    struct peer_time best = {};
     view.c.op = CUDAPRIMS_MAX;
     view.c.out_type = CUDAPRIMS_I32;
     view.index_stride = calls->pair_size / sizeof(int);
@@ -52,7 +52,7 @@ static struct peer_time measure_sum(struct problem view, double budget_us)
     static struct buffer listed;
     const struct cub_sums *calls = sums_for(view.c.type, view.c.out_type);
     const size_t segments = view.segments.count, longest = view.segments.longest;
-    struct peer_time best = {0};
+    struct peer_time best = {};
     if (!calls)
         return best;
     view.c.op = CUDAPRIMS_SUM;
@@ -76,7 +76,7 @@ static struct peer_time measure_sum(struct problem view, double budget_us)
 struct peer_time peer_measure_fold(const struct problem *p, double budget_us)
 {
     if (p->c.call == SUMMARY || p->c.flags & CUDAPRIMS_EXACT)
-        return (struct peer_time){0};
+        return (struct peer_time){};
     struct problem view = *p;
     view.c.type = stand_in(p->c.type, p->c.type);
     view.c.out_type = stand_in(p->c.out_type, p->c.type);

@@ -8,7 +8,7 @@ static const struct cub_sorts *sorts_for(size_t key_size, size_t value_size)
                                                         [2] = {&cub_sorts_16_0, &cub_sorts_16_32, &cub_sorts_16_64},
                                                         [4] = {&cub_sorts_32_0, &cub_sorts_32_32, &cub_sorts_32_64},
                                                         [8] = {&cub_sorts_64_0, &cub_sorts_64_32, &cub_sorts_64_64}};
-    return value_size % 4 || value_size > 8 ? NULL : table[key_size][value_size / 4];
+    return value_size % 4 || value_size > 8 ? nullptr : table[key_size][value_size / 4];
 }
 
 /* Also gives the size of the values that CUB carries. */
@@ -68,7 +68,7 @@ static void try_packed(struct route route, size_t carried, double budget_us, str
 
 struct peer_time peer_measure_sort(const struct problem *p, double budget_us)
 {
-    struct peer_time best = {0};
+    struct peer_time best = {};
     size_t carried;
     const struct route route = plain_route(p, &carried);
     const struct cub_sorts *sorts = sorts_for(size_of(p->c.type), carried);

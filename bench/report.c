@@ -11,7 +11,7 @@ static const char *const problem_words[] = {[WAITING] = "", [RIGHT] = "-", [WRON
 static const struct result *find_measured(const struct results *results, struct bench_case c)
 {
     const struct result *r = results_find(results, &c);
-    return r && r->outcome != WAITING ? r : NULL;
+    return r && r->outcome != WAITING ? r : nullptr;
 }
 
 /* Three digits, or none for a missing figure. */
@@ -27,8 +27,8 @@ static void print_cell(const struct results *results, const struct result *r)
     if (r->us > 0) {
         print_figure(sorts ? (double)case_items(&r->c) / r->us / 1000 : r->us, " ");
         if (!sorts)
-            printf("%.0f%% ", 100 * score_of(results, r, OF_LIMIT, NULL));
-        print_figure(score_of(results, r, VS_BEST, NULL), "x ");
+            printf("%.0f%% ", 100 * score_of(results, r, OF_LIMIT, nullptr));
+        print_figure(score_of(results, r, VS_BEST, nullptr), "x ");
         if (r->cub_us > 0 && r->cub_us < r->us)
             printf("! ");
     } else if (r->outcome == RIGHT && r->cub_us > 0) {
@@ -74,7 +74,7 @@ static void print_grid(const struct results *results, const char *const *heading
         printf("| %s | ", case_row_name(c, !strncmp(headings[0], "n=", 2), name));
         for (int column = 0; column < columns; column++) {
             const struct result *r = cells[column];
-            const double score = r ? score_of(results, r, sorts ? VS_BEST : OF_LIMIT, NULL) : 0;
+            const double score = r ? score_of(results, r, sorts ? VS_BEST : OF_LIMIT, nullptr) : 0;
             if (r) {
                 print_cell(results, r);
                 shown[r - results->rows] = true;
@@ -101,11 +101,11 @@ static void print_list_row(const struct results *results, const struct result *r
     printf(" | ");
     print_figure(r->us > 0 ? (double)case_items(&r->c) / r->us / 1000 : 0, "");
     printf(" | ");
-    print_figure(100 * score_of(results, r, OF_LIMIT, NULL), "%");
+    print_figure(100 * score_of(results, r, OF_LIMIT, nullptr), "%");
     printf(" | ");
     print_figure(r->cub_us, "");
     printf(" | %s | ", r->cub_us > 0 ? r->cub_route : "");
-    print_figure(score_of(results, r, VS_CUB, NULL), "");
+    print_figure(score_of(results, r, VS_CUB, nullptr), "");
     printf(" |\n");
 }
 
@@ -145,7 +145,7 @@ static void print_ranking(const struct results *results, enum score yardstick, s
     for (const struct result *r = results->rows; r < results->rows + results->count; r++) {
         if (!r->drawn || r->us <= 0 || (r->cub_us > 0) != (yardstick == VS_CUB))
             continue;
-        const double score = score_of(results, r, yardstick, NULL);
+        const double score = score_of(results, r, yardstick, nullptr);
         ranking[count++] = (struct ranked){score, r};
         behind += score < 1 / 1.1;
         log_sum += log(score);

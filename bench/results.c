@@ -12,7 +12,7 @@ static const char *const outcome_words[] = {"waiting", "right", "wrong", "failed
 
 struct results *results_create(void)
 {
-    void *memory = mmap(NULL, sizeof(struct results), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    void *memory = mmap(nullptr, sizeof(struct results), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED)
         err(EXIT_FAILURE, "mmap");
     return memory;
@@ -23,7 +23,7 @@ struct result *results_find(const struct results *results, const struct bench_ca
     for (size_t i = 0; i < results->count; i++)
         if (!memcmp(&results->rows[i].c, c, sizeof *c))
             return (struct result *)&results->rows[i];
-    return NULL;
+    return nullptr;
 }
 
 struct result *results_add(struct results *results, const struct bench_case *c)
@@ -83,10 +83,10 @@ void results_read(struct results *results, const char *path)
     FILE *tsv = fopen(path, "r");
     if (!tsv)
         err(EXIT_FAILURE, "%s", path);
-    char *line = NULL;
+    char *line = nullptr;
     size_t capacity = 0;
     for (size_t number = 1; getline(&line, &capacity, tsv) >= 0; number++) {
-        struct result r = {0};
+        struct result r = {};
         line[strcspn(line, "\r\n")] = '\0';
         /* A header may follow a byte-order mark, or recur where files were joined. */
         if (!line[strspn(line, " \t")] || strstr(line, header))

@@ -37,7 +37,7 @@ static double limit_us(const struct problem *p, const struct limits *limits)
 static void measure_peer(const struct problem *p, const struct settings *settings, struct result *r)
 {
     const struct result *known = results_find(settings->known, &r->c);
-    struct peer_time best = {0};
+    struct peer_time best = {};
     if (known && known->cub_us > 0)
         best = (struct peer_time){known->cub_us, known->cub_route};
     else if (settings->peers && !(r->c.flags & (FRESH | BY_GATHER)))
@@ -70,7 +70,7 @@ static void measure(struct results *results, const struct settings *settings, st
         r->outcome = RIGHT;
     measure_peer(&p, settings, r);
     record(settings, r);
-    results->running = NULL;
+    results->running = nullptr;
 }
 
 static void describe_device(struct results *results, const struct settings *settings)
@@ -88,7 +88,7 @@ static void describe_device(struct results *results, const struct settings *sett
 /* Prefers a case with the segments of the last one, which need not be made again. */
 static struct result *next_case(struct results *results, const struct bench_case *last)
 {
-    struct result *first = NULL;
+    struct result *first = nullptr;
     for (struct result *r = results->rows; r < results->rows + results->count && now() < deadline; r++) {
         if (r->outcome != WAITING || (r->c.flags & FRESH && library_used()))
             continue;
@@ -112,7 +112,7 @@ static void work(struct results *results, const struct settings *settings)
     gpu_start();
     if (!results->device[0])
         describe_device(results, settings);
-    for (struct result *r = next_case(results, NULL); r; r = next_case(results, &r->c)) {
+    for (struct result *r = next_case(results, nullptr); r; r = next_case(results, &r->c)) {
         measure(results, settings, r);
         if (settings->budget_us > 0 && memory_runs_low())
             break;
@@ -124,7 +124,7 @@ static void work(struct results *results, const struct settings *settings)
 static int work_in_child(struct results *results, const struct settings *settings)
 {
     int status;
-    fflush(NULL);
+    fflush(nullptr);
     const pid_t child = fork();
     if (!child) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -143,7 +143,7 @@ void run_cases(struct results *results, const struct settings *settings)
         work(results, settings);
         return;
     }
-    for (int crashes = 0; crashes < MOST_CRASHES && next_case(results, NULL);) {
+    for (int crashes = 0; crashes < MOST_CRASHES && next_case(results, nullptr);) {
         const int status = work_in_child(results, settings);
         struct result *r = results->running;
         char name[NAME_SIZE];
@@ -155,7 +155,7 @@ void run_cases(struct results *results, const struct settings *settings)
                WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM ? "hung" : "ended the process");
         r->outcome = FAILED;
         record(settings, r);
-        results->running = NULL;
+        results->running = nullptr;
         crashes++;
     }
 }

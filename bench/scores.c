@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-static const double most_startup_us = 20000;
+static constexpr double most_startup_us = 20000;
 
 static double allowed_workspace(const struct bench_case *c)
 {

@@ -32,7 +32,7 @@ struct state {
     struct recipe recipe;
     union cp_partial partial;
 };
-_Static_assert(sizeof(struct state) <= sizeof(cudaprims_accumulator_state), "the state must fit");
+static_assert(sizeof(struct state) <= sizeof(cudaprims_accumulator_state), "the state must fit");
 
 static uint64_t checksum(const cudaprims_accumulator_state *sealed)
 {
@@ -68,15 +68,15 @@ static cudaprims_status unseal(struct state *state, const cudaprims_accumulator_
 }
 
 /* These three do the arithmetic that no job does. They are not inlined, so that operands and results are in memory. */
-__attribute__((noinline)) static void merge(union cp_partial *partial, const struct state *later)
+[[gnu::noinline]] static void merge(union cp_partial *partial, const struct state *later)
 {
     const cp_float_mode callers = cp_float_mode_enter();
     cp_partial_merge(partial, &later->partial, later->recipe.op, later->recipe.out_type, later->recipe.flags);
     cp_float_mode_leave(callers);
 }
 
-__attribute__((noinline)) static void start_from(union cp_partial *partial, const struct recipe *recipe,
-                                                 const union cp_item *init)
+[[gnu::noinline]] static void start_from(union cp_partial *partial, const struct recipe *recipe,
+                                         const union cp_item *init)
 {
     const cp_float_mode callers = cp_float_mode_enter();
     const cp_wide value = cp_wide_from_bits(recipe->out_type, cp_bits_load(init, cp_type_of(recipe->out_type).size, 0));
@@ -90,7 +90,7 @@ __attribute__((noinline)) static void start_from(union cp_partial *partial, cons
     cp_float_mode_leave(callers);
 }
 
-__attribute__((noinline)) static void round_state(union cp_item *result, const struct state *state)
+[[gnu::noinline]] static void round_state(union cp_item *result, const struct state *state)
 {
     const cp_float_mode callers = cp_float_mode_enter();
     const int type = state->recipe.out_type;
@@ -117,7 +117,7 @@ static cudaprims_status run(const cudaprims_accumulator *accumulator, enum cp_ta
                          .out = result,
                          .out_type = (cudaprims_type)accumulator->recipe.out_type,
                          .partial = accumulator->partial};
-    CP_TRY(cp_check_options(&job, count, NULL));
+    CP_TRY(cp_check_options(&job, count, nullptr));
     job.flags = accumulator->recipe.flags;
     return cp_job_run(accumulator->handle, &job);
 }
@@ -133,7 +133,7 @@ static void detach(cudaprims_accumulator *accumulator)
     *accumulator->link = accumulator->next;
     if (accumulator->next)
         accumulator->next->link = accumulator->link;
-    accumulator->handle = NULL;
+    accumulator->handle = nullptr;
 }
 
 void cp_accumulators_orphan(cudaprims_handle *handle)
@@ -151,7 +151,7 @@ void cudaprims_accumulator_destroy(cudaprims_accumulator *accumulator)
 
 static cudaprims_status attach(cudaprims_accumulator *accumulator, cudaprims_handle *handle)
 {
-    void *partial = NULL;
+    void *partial = nullptr;
     CP_TRY(handle->backend->allocate_partial
                ? handle->backend->allocate_partial(handle, &partial)
                : handle->backend->allocate(handle, &partial, sizeof(union cp_partial), false));
@@ -162,7 +162,7 @@ static cudaprims_status attach(cudaprims_accumulator *accumulator, cudaprims_han
     if (accumulator->next)
         accumulator->next->link = &accumulator->next;
     handle->accumulators = accumulator;
-    return run(accumulator, CP_RESET, NULL, 0, NULL);
+    return run(accumulator, CP_RESET, nullptr, 0, nullptr);
 }
 
 cudaprims_status cudaprims_accumulator_create(cudaprims_accumulator **accumulator, cudaprims_handle *handle,
@@ -171,7 +171,7 @@ cudaprims_status cudaprims_accumulator_create(cudaprims_accumulator **accumulato
 {
     if (!accumulator)
         return cp_refuse("accumulator is NULL");
-    *accumulator = NULL;
+    *accumulator = nullptr;
     CP_TRY(cp_begin(handle));
     struct cp_job job = {.task = CP_ACCUMULATE, .op = op, .in_type = in_type, .out_type = out_type};
     CP_TRY(cp_check_types(&job));
@@ -192,19 +192,19 @@ cudaprims_status cudaprims_accumulator_create(cudaprims_accumulator **accumulato
 cudaprims_status cudaprims_accumulator_add(cudaprims_accumulator *accumulator, const void *in, size_t count)
 {
     CP_TRY(begin(accumulator));
-    return run(accumulator, CP_ACCUMULATE, in, count, NULL);
+    return run(accumulator, CP_ACCUMULATE, in, count, nullptr);
 }
 
 cudaprims_status cudaprims_accumulator_fetch(cudaprims_accumulator *accumulator, void *result)
 {
     CP_TRY(begin(accumulator));
-    return run(accumulator, CP_FETCH, NULL, 0, result);
+    return run(accumulator, CP_FETCH, nullptr, 0, result);
 }
 
 cudaprims_status cudaprims_accumulator_reset(cudaprims_accumulator *accumulator)
 {
     CP_TRY(begin(accumulator));
-    return run(accumulator, CP_RESET, NULL, 0, NULL);
+    return run(accumulator, CP_RESET, nullptr, 0, nullptr);
 }
 
 cudaprims_status cudaprims_accumulator_set(cudaprims_accumulator *accumulator, const void *init)
@@ -213,7 +213,7 @@ cudaprims_status cudaprims_accumulator_set(cudaprims_accumulator *accumulator, c
     const struct recipe recipe = accumulator->recipe;
     const unsigned size = cp_type_of(recipe.out_type).size;
     CP_TRY(cp_check_array(&(struct cp_array){.name = "init", .start = init, .bytes = size, .alignment = size}));
-    union cp_item item = {0};
+    union cp_item item = {};
     CP_TRY(cudaprims_copy(accumulator->handle, &item, init, size));
     union cp_partial partial;
     start_from(&partial, &recipe, &item);
@@ -235,7 +235,7 @@ cudaprims_status cudaprims_accumulator_merge(cudaprims_accumulator *accumulator,
                                              const cudaprims_accumulator_state *state)
 {
     CP_TRY(begin(accumulator));
-    struct state other = {0};
+    struct state other = {};
     CP_TRY(unseal(&other, state, "state", &accumulator->recipe));
     union cp_partial own;
     CP_TRY(read_partial(accumulator, &own));
@@ -247,7 +247,7 @@ cudaprims_status cudaprims_accumulator_round(cudaprims_accumulator *accumulator,
                                              const cudaprims_accumulator_state *state, void *result)
 {
     CP_TRY(begin(accumulator));
-    struct state other = {0};
+    struct state other = {};
     CP_TRY(unseal(&other, state, "state", &accumulator->recipe));
     const unsigned size = cp_type_of(other.recipe.out_type).size;
     CP_TRY(cp_check_array(&(struct cp_array){.name = "result", .start = result, .bytes = size, .alignment = size}));
@@ -259,9 +259,9 @@ cudaprims_status cudaprims_accumulator_round(cudaprims_accumulator *accumulator,
 cudaprims_status cudaprims_accumulator_state_merge(cudaprims_accumulator_state *into,
                                                    const cudaprims_accumulator_state *from)
 {
-    struct state earlier = {0};
-    struct state later = {0};
-    CP_TRY(unseal(&earlier, into, "into", NULL));
+    struct state earlier = {};
+    struct state later = {};
+    CP_TRY(unseal(&earlier, into, "into", nullptr));
     CP_TRY(unseal(&later, from, "from", &earlier.recipe));
     merge(&earlier.partial, &later);
     seal(into, &earlier);

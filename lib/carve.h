@@ -3,6 +3,7 @@
 #ifndef CP_CARVE_H
 #define CP_CARVE_H
 
+#include <stdckdint.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -17,11 +18,11 @@ static inline void *cp_carve(struct cp_carver *carver, uint64_t count, uint64_t 
 {
     const size_t before = carver->bytes, most = SIZE_MAX / 2 & -carver->alignment;
     size_t bytes = 0;
-    if (__builtin_mul_overflow(count, item_bytes, &bytes) || bytes > most - before)
+    if (ckd_mul(&bytes, count, item_bytes) || bytes > most - before)
         carver->bytes = most;
     else
         carver->bytes += (bytes + carver->alignment - 1) & -carver->alignment;
-    return carver->start ? carver->start + before : NULL;
+    return carver->start ? carver->start + before : nullptr;
 }
 
 #endif

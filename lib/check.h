@@ -9,7 +9,7 @@
 #define cp_refuse(...) cp_fail(CUDAPRIMS_ERROR_ARGUMENT, __VA_ARGS__)
 
 /* No array is larger. No machine has this much memory, and sums of a few such sizes cannot overflow. */
-#define CP_MAX_BYTES ((uint64_t)PTRDIFF_MAX < UINT64_C(1) << 56 ? (uint64_t)PTRDIFF_MAX : UINT64_C(1) << 56)
+constexpr uint64_t CP_MAX_BYTES = (uint64_t)PTRDIFF_MAX < UINT64_C(1) << 56 ? (uint64_t)PTRDIFF_MAX : UINT64_C(1) << 56;
 
 /* Starts a public call: there is a handle, and no fault of earlier work to report. */
 static inline cudaprims_status cp_begin(cudaprims_handle *handle)

@@ -1,6 +1,7 @@
 /* From a call's count and options to the rest of its job. */
 #include "check.h"
 #include <inttypes.h>
+#include <stdckdint.h>
 
 static const struct {
     uint32_t flag;
@@ -15,7 +16,7 @@ static const struct {
 
 static cudaprims_status refuse_flags(const struct cp_task_row *row, uint32_t stray)
 {
-    const char *first = NULL;
+    const char *first = nullptr;
     for (size_t i = 0; i < sizeof flag_names / sizeof *flag_names; i++) {
         if (!first && stray & flag_names[i].flag)
             first = flag_names[i].name;
@@ -41,7 +42,7 @@ static const char *stray_option(unsigned taken, const cudaprims_options *options
         return "total";
     if (!(taken & CP_TAKES_KEY_ORDER) && (options->skip_low_bits || options->skip_high_bits))
         return options->skip_low_bits ? "skip_low_bits" : "skip_high_bits";
-    return NULL;
+    return nullptr;
 }
 
 static cudaprims_status check_applicable(const struct cp_task_row *row, const cudaprims_options *options)
@@ -99,7 +100,7 @@ static cudaprims_status take_rows(struct cp_segments *segments, size_t count, co
     size_t covered = 0;
     if (count && !length)
         return cp_refuse("segments is given without offsets or row_length");
-    if (__builtin_mul_overflow(rows, length, &covered) || covered != count)
+    if (ckd_mul(&covered, rows, length) || covered != count)
         return cp_refuse("segments (%zu) times row_length (%zu) is not count (%zu)", rows, length, count);
     segments->layout = rows == 1 ? CP_WHOLE : CP_ROWS;
     segments->count = rows;
@@ -114,7 +115,7 @@ static cudaprims_status take_rows(struct cp_segments *segments, size_t count, co
 static bool fits_memory(uint64_t count, uint64_t size)
 {
     uint64_t bytes = 0;
-    return !__builtin_mul_overflow(count, size, &bytes) && bytes <= CP_MAX_BYTES;
+    return !ckd_mul(&bytes, count, size) && bytes <= CP_MAX_BYTES;
 }
 
 static cudaprims_status check_sizes(const struct cp_task_row *row, const struct cp_job *job, size_t count,
@@ -158,9 +159,9 @@ cudaprims_status cp_check_options(struct cp_job *job, size_t count, const cudapr
     CP_TRY(check_sizes(row, job, count, options));
 
     if (!job->value_size)
-        job->values_in = job->values_out = NULL;
+        job->values_in = job->values_out = nullptr;
     job->flags = options->flags;
-    job->has_init = options->init != NULL;
+    job->has_init = options->init != nullptr;
     job->init = options->init;
     job->total = options->total;
     job->segments.items = count;

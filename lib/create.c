@@ -36,10 +36,10 @@ cudaprims_status cudaprims_create(cudaprims_handle **handle, int device)
 {
     if (!handle)
         return cp_refuse("handle is NULL");
-    *handle = NULL;
+    *handle = nullptr;
     if (device < CUDAPRIMS_HOST)
         return cp_refuse("device %d is not CUDAPRIMS_AUTO, CUDAPRIMS_HOST or a CUDA device ordinal", device);
-    cudaprims_handle *created = NULL;
+    cudaprims_handle *created = nullptr;
     CP_TRY(create(&created, device));
     *handle = created;
     return CUDAPRIMS_OK;

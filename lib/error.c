@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static _Thread_local char last_error[CP_MESSAGE_BYTES];
+static thread_local char last_error[CP_MESSAGE_BYTES];
 
 cudaprims_status cp_fail(cudaprims_status status, const char *format, ...)
 {

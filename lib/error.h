@@ -15,7 +15,7 @@ enum { CP_MESSAGE_BYTES = 512 };
     } while (0)
 
 /* Records the message, and returns `status`. */
-cudaprims_status cp_fail(cudaprims_status status, const char *format, ...) __attribute__((format(printf, 2, 3), cold));
+[[gnu::format(printf, 2, 3), gnu::cold]] cudaprims_status cp_fail(cudaprims_status status, const char *format, ...);
 
 /* For a failure that the caller is not told of: cudaprims_set_last_error() puts the copy back. */
 void cp_save_error(char copy[CP_MESSAGE_BYTES]);

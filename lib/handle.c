@@ -22,7 +22,7 @@ cudaprims_status cudaprims_set_stream(cudaprims_handle *handle, struct CUstream_
 
 struct CUstream_st *cudaprims_get_stream(const cudaprims_handle *handle)
 {
-    return handle ? handle->stream : NULL;
+    return handle ? handle->stream : nullptr;
 }
 
 cudaprims_status cudaprims_synchronize(cudaprims_handle *handle)

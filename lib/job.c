@@ -1,6 +1,7 @@
 /* A job's arrays: what they are, and how they may lie in memory. */
 #include "check.h"
 #include "float_mode.h"
+#include <stdckdint.h>
 #include <string.h>
 
 /* The arrays of cudaprims_options. They are NULL in a job whose task does not take them. */
@@ -62,7 +63,7 @@ static inline struct cp_array *list(struct cp_array *next, const struct cp_job *
                               .may_be_host = is_single && (written || rule->access & CP_READ_AT_CALL),
                               .member = rule->member,
                               .replaces = rule->replaces};
-    if (__builtin_mul_overflow(count, element.size, &next->bytes))
+    if (ckd_mul(&next->bytes, count, element.size))
         next->bytes = SIZE_MAX; /* which cp_check_array() refuses */
     return next + (next->bytes != 0);
 }
@@ -89,7 +90,7 @@ unsigned cp_job_arrays(const struct cp_job *job, struct cp_array arrays[CP_JOB_A
         [CP_OF_IN_TYPE] = {in_size, in_size},
         [CP_OF_OUT_TYPE] = {out_size, out_size},
         [CP_OF_VALUES] = {job->value_size, 1},
-        [CP_OF_SUMMARIES] = {sizeof(cudaprims_summary), _Alignof(cudaprims_summary)},
+        [CP_OF_SUMMARIES] = {sizeof(cudaprims_summary), alignof(cudaprims_summary)},
     };
     struct cp_array *next = arrays;
     for (unsigned i = 0; i < CP_TASK_ARRAYS && rules[i].name; i++)

@@ -4,7 +4,7 @@
 static cudaprims_status allocate(cudaprims_handle *handle, void **memory, size_t bytes, bool on_host)
 {
     if (memory)
-        *memory = NULL;
+        *memory = nullptr;
     CP_TRY(cp_begin(handle));
     if (!memory)
         return cp_refuse("memory is NULL");

@@ -122,5 +122,5 @@ const struct cp_task_row *cp_task_row(enum cp_task task)
     case CP_RESET:
         return &reset;
     }
-    return NULL;
+    return nullptr;
 }

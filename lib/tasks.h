@@ -7,7 +7,6 @@
 #define CP_TASKS_H
 
 #include <cudaprims.h>
-#include <stdbool.h>
 
 enum cp_task {
     /* Tasks that no cudaprims_call names are negative, so that the public numbers can grow. */

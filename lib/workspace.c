@@ -26,7 +26,7 @@ static cudaprims_status drop(cudaprims_handle *handle)
 {
     if (!handle->workspace_is_callers && handle->workspace)
         return handle->backend->resize_workspace(handle, 0);
-    handle->workspace = NULL;
+    handle->workspace = nullptr;
     handle->workspace_bytes = 0;
     handle->workspace_is_callers = false;
     return CUDAPRIMS_OK;
@@ -34,7 +34,7 @@ static cudaprims_status drop(cudaprims_handle *handle)
 
 cudaprims_status cp_workspace_take(cudaprims_handle *handle, size_t bytes, void **scratch)
 {
-    *scratch = NULL;
+    *scratch = nullptr;
     if (!bytes)
         return CUDAPRIMS_OK;
     if (padding(handle) + bytes > handle->workspace_bytes)
@@ -87,7 +87,7 @@ cudaprims_status cudaprims_workspace_query(cudaprims_handle *handle, cudaprims_c
     CP_TRY(cp_begin(handle));
     if (!bytes)
         return cp_refuse("bytes is NULL");
-    const struct cp_task_row *row = (int)call > 0 ? cp_task_row((enum cp_task)call) : NULL;
+    const struct cp_task_row *row = (int)call > 0 ? cp_task_row((enum cp_task)call) : nullptr;
     if (!row)
         return cp_refuse("call %d is not a cudaprims_call", (int)call);
     if (!cp_type_of(in_type).size)
@@ -95,7 +95,7 @@ cudaprims_status cudaprims_workspace_query(cudaprims_handle *handle, cudaprims_c
     struct cp_job job = {.task = (enum cp_task)call, .op = row->ops.first, .in_type = in_type};
     CP_TRY(take_out_size(row, &job, out_size));
     CP_TRY(cp_check_options(&job, count, options));
-    job.segments.positions = job.init = job.total = NULL;
+    job.segments.positions = job.init = job.total = nullptr;
     *bytes = job.segments.count ? with_slack(handle->backend->scratch_bytes(handle, &job)) : 0;
     return CUDAPRIMS_OK;
 }
@@ -110,7 +110,7 @@ static cudaprims_status free_block(cudaprims_handle *handle, struct cp_block *bl
 {
     if (block->start)
         CP_TRY(handle->backend->release(handle, block->start));
-    *block = (struct cp_block){NULL, 0};
+    *block = (struct cp_block){nullptr, 0};
     return CUDAPRIMS_OK;
 }
 
@@ -118,7 +118,7 @@ cudaprims_status cudaprims_workspace_borrow(cudaprims_handle *handle, void **mem
 {
     if (!memory)
         return cp_refuse("memory is NULL");
-    *memory = NULL;
+    *memory = nullptr;
     CP_TRY(cp_begin(handle));
     struct cp_block *block = &handle->borrowed[on_host != 0];
     if (bytes > block->bytes) {

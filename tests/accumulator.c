@@ -8,7 +8,7 @@
 static cudaprims_accumulator *make(cudaprims_handle *handle, cudaprims_op op, cudaprims_type in_type,
                                    cudaprims_type out_type, uint32_t flags)
 {
-    cudaprims_accumulator *accumulator = NULL;
+    cudaprims_accumulator *accumulator = nullptr;
     EXPECT_OK(cudaprims_accumulator_create(&accumulator, handle, op, in_type, out_type, flags));
     return accumulator;
 }
@@ -95,13 +95,13 @@ static void patches_case(struct test_case *one)
     spec.shape = SHAPE_WHOLE;
     spec.in_place = spec.own_workspace = false;
     trial_prepare(trial, one->handle, &spec);
-    cudaprims_handle *host = NULL;
+    cudaprims_handle *host = nullptr;
     EXPECT_OK(cudaprims_create(&host, CUDAPRIMS_HOST));
     cudaprims_accumulator *own = make(one->handle, spec.op, spec.in_type, spec.out_type, spec.flags);
     cudaprims_accumulator *other = make(host, spec.op, spec.in_type, spec.out_type, spec.flags);
     const struct running empty = running_start(spec.op, spec.in_type, spec.out_type);
     struct running running = empty;
-    expect_result(trial, own, NULL, &running, "at the start");
+    expect_result(trial, own, nullptr, &running, "at the start");
 
     const size_t first = random_below(&one->random, spec.count + 1);
     const size_t second = first + random_below(&one->random, spec.count - first + 1);
@@ -115,13 +115,13 @@ static void patches_case(struct test_case *one)
     EXPECT_OK(cudaprims_accumulator_export(other, &later));
     EXPECT_OK(cudaprims_accumulator_state_merge(&earlier, &later));
     expect_result(trial, own, &earlier, &running, "of merged states");
-    expect_result(trial, own, NULL, &before, "after its own patches");
+    expect_result(trial, own, nullptr, &before, "after its own patches");
 
     EXPECT_OK(cudaprims_accumulator_merge(own, &later));
     add_patches(one, own, trial->in.data, second, spec.count, &running);
-    expect_result(trial, own, NULL, &running, "after a merge and more patches");
+    expect_result(trial, own, nullptr, &running, "after a merge and more patches");
     EXPECT_OK(cudaprims_accumulator_reset(own));
-    expect_result(trial, own, NULL, &empty, "after a reset");
+    expect_result(trial, own, nullptr, &empty, "after a reset");
     cudaprims_accumulator_destroy(own);
     cudaprims_accumulator_destroy(other);
     cudaprims_destroy(host);
@@ -135,26 +135,26 @@ static void patches(cudaprims_handle *handle)
 static void bad_arguments(cudaprims_handle *handle)
 {
     const cudaprims_type type = CUDAPRIMS_I64;
-    cudaprims_accumulator *sum = NULL;
-    EXPECT_REFUSED(cudaprims_accumulator_create(NULL, handle, CUDAPRIMS_SUM, type, type, 0), "accumulator");
-    EXPECT_REFUSED(cudaprims_accumulator_create(&sum, NULL, CUDAPRIMS_SUM, type, type, 0), "handle");
+    cudaprims_accumulator *sum = nullptr;
+    EXPECT_REFUSED(cudaprims_accumulator_create(nullptr, handle, CUDAPRIMS_SUM, type, type, 0), "accumulator");
+    EXPECT_REFUSED(cudaprims_accumulator_create(&sum, nullptr, CUDAPRIMS_SUM, type, type, 0), "handle");
     EXPECT_REFUSED(cudaprims_accumulator_create(&sum, handle, 0, type, type, 0), "op");
     EXPECT_REFUSED(cudaprims_accumulator_create(&sum, handle, CUDAPRIMS_MAX_ABS, type, type, 0), "out_type");
     EXPECT_REFUSED(cudaprims_accumulator_create(&sum, handle, CUDAPRIMS_SUM, type, type, CUDAPRIMS_EXACT), "in_type");
     EXPECT_REFUSED(cudaprims_accumulator_create(&sum, handle, CUDAPRIMS_SUM, type, type, CUDAPRIMS_EXCLUSIVE), "flags");
     EXPECT_REFUSED(cudaprims_accumulator_reset(sum), "accumulator");
-    cudaprims_accumulator_destroy(NULL);
+    cudaprims_accumulator_destroy(nullptr);
 
     SCOPED_ARRAY items = ARRAY_OF(handle, int64_t, 1, 2);
     sum = make(handle, CUDAPRIMS_SUM, type, type, 0);
     EXPECT_OK(cudaprims_accumulator_add(sum, items.data, 2));
-    EXPECT_OK(cudaprims_accumulator_add(sum, NULL, 0));
-    EXPECT_REFUSED(cudaprims_accumulator_add(sum, NULL, 1), "in");
+    EXPECT_OK(cudaprims_accumulator_add(sum, nullptr, 0));
+    EXPECT_REFUSED(cudaprims_accumulator_add(sum, nullptr, 1), "in");
     EXPECT_REFUSED(cudaprims_accumulator_add(sum, (char *)items.data + 4, 1), "in");
     EXPECT_REFUSED(cudaprims_accumulator_add(sum, items.data, SIZE_MAX / 8 + 2), "count");
-    EXPECT_REFUSED(cudaprims_accumulator_fetch(sum, NULL), "result");
-    EXPECT_REFUSED(cudaprims_accumulator_export(sum, NULL), "state");
-    EXPECT_REFUSED(cudaprims_accumulator_merge(sum, NULL), "state");
+    EXPECT_REFUSED(cudaprims_accumulator_fetch(sum, nullptr), "result");
+    EXPECT_REFUSED(cudaprims_accumulator_export(sum, nullptr), "state");
+    EXPECT_REFUSED(cudaprims_accumulator_merge(sum, nullptr), "state");
     EXPECT(fetched(sum) == 3);
     cudaprims_accumulator_destroy(sum);
 }
@@ -164,10 +164,10 @@ static void set_replaces_and_is_not_mapped(cudaprims_handle *handle)
     SCOPED_ARRAY items = ARRAY_OF(handle, double, -3, 2);
     for (uint32_t flags = 0; flags <= CUDAPRIMS_EXACT; flags += CUDAPRIMS_EXACT) {
         cudaprims_accumulator *sum = make(handle, CUDAPRIMS_SUM_ABS, CUDAPRIMS_F64, CUDAPRIMS_F64, flags);
-        double results[2] = {0};
+        double results[2] = {};
         EXPECT_OK(cudaprims_accumulator_add(sum, items.data, 2));
         EXPECT_OK(cudaprims_accumulator_set(sum, items.data));
-        EXPECT_REFUSED(cudaprims_accumulator_set(sum, NULL), "init");
+        EXPECT_REFUSED(cudaprims_accumulator_set(sum, nullptr), "init");
         EXPECT_OK(cudaprims_accumulator_fetch(sum, &results[0]));
         EXPECT_OK(cudaprims_accumulator_add(sum, items.data, 2));
         EXPECT_OK(cudaprims_accumulator_fetch(sum, &results[1]));
@@ -184,11 +184,11 @@ static void bad_states(cudaprims_handle *handle)
                                        make(handle, CUDAPRIMS_SUM, CUDAPRIMS_F32, type, 0),
                                        make(handle, CUDAPRIMS_SUM, type, type, CUDAPRIMS_EXACT)};
     cudaprims_accumulator_state good;
-    cudaprims_accumulator_state bad = {{0}};
+    cudaprims_accumulator_state bad = {};
     double result = 0;
     EXPECT_OK(cudaprims_accumulator_export(sum, &good));
     EXPECT_REFUSED(cudaprims_accumulator_merge(sum, &bad), "state");
-    EXPECT_REFUSED(cudaprims_accumulator_round(sum, &good, NULL), "result");
+    EXPECT_REFUSED(cudaprims_accumulator_round(sum, &good, nullptr), "result");
     for (size_t i = 0; i < LENGTH(others); i++) {
         EXPECT_OK(cudaprims_accumulator_export(others[i], &bad));
         EXPECT_REFUSED(cudaprims_accumulator_merge(sum, &bad), "state");
@@ -306,7 +306,7 @@ static bool can_read_stored_states(void)
 
 static void add_stored_items(cudaprims_handle *handle, cudaprims_accumulator *accumulator, const struct stored *row)
 {
-    uint64_t items[LENGTH(row->items)] = {0};
+    uint64_t items[LENGTH(row->items)] = {};
     for (size_t i = 0; i < row->count; i++)
         store_item(items, row->in_type, i, bits_of(row->in_type, row->items[i]));
     SCOPED_ARRAY array = array_of(handle, items, sizeof items);
@@ -334,9 +334,9 @@ static void stored_states_are_taken(cudaprims_handle *handle)
         EXPECT_OK(cudaprims_accumulator_merge(accumulator, &row->state));
         bool right = EXPECT(result_is(accumulator, &row->state, row->out_type, row->result));
         right &= EXPECT(result_is(accumulator, &twice, row->out_type, row->result_twice));
-        right &= EXPECT(result_is(accumulator, NULL, row->out_type, row->result));
+        right &= EXPECT(result_is(accumulator, nullptr, row->out_type, row->result));
         add_stored_items(handle, accumulator, row);
-        if (!EXPECT(result_is(accumulator, NULL, row->out_type, row->result_twice)) || !right)
+        if (!EXPECT(result_is(accumulator, nullptr, row->out_type, row->result_twice)) || !right)
             test_fail("with stored state %zu", i);
         cudaprims_accumulator_destroy(accumulator);
     }
@@ -379,7 +379,7 @@ static void merges_keep_their_range(cudaprims_handle *handle)
         EXPECT_OK(cudaprims_accumulator_state_merge(&all, &first));
         EXPECT(all.opaque[1] != first.opaque[1]);
         EXPECT_OK(cudaprims_accumulator_merge(accumulator, &all));
-        EXPECT(result_is(accumulator, NULL, CUDAPRIMS_F64, rows[i].result));
+        EXPECT(result_is(accumulator, nullptr, CUDAPRIMS_F64, rows[i].result));
         EXPECT_OK(cudaprims_accumulator_state_merge(&all, &second));
         EXPECT(all.opaque[1] == first.opaque[1]);
         EXPECT(result_is(accumulator, &all, CUDAPRIMS_F64, rows[i].result));

@@ -104,7 +104,7 @@ static void accumulate(struct test_case *one)
 {
     struct trial *trial = &one->trial;
     const struct spec *spec = &trial->spec;
-    cudaprims_accumulator *halves[2] = {NULL, NULL};
+    cudaprims_accumulator *halves[2] = {nullptr, nullptr};
     for (int i = 0; i < 2; i++)
         EXPECT_OK(cudaprims_accumulator_create(&halves[i], one->handle, spec->op, spec->in_type, spec->out_type,
                                                CUDAPRIMS_EXACT));
@@ -160,9 +160,8 @@ static void sums_round_correctly(cudaprims_handle *handle)
     run_cases(handle, settings.cases, sum_case);
 }
 #else
-static void sums_round_correctly(cudaprims_handle *handle)
+static void sums_round_correctly(cudaprims_handle *)
 {
-    (void)handle;
     test_skip("configure found no MPFR");
 }
 #endif

@@ -173,7 +173,7 @@ static void known_bad_offsets(cudaprims_handle *handle)
         const cudaprims_options options = {.offsets = offsets.data, .offset_type = CUDAPRIMS_I32, .segments = 3};
         returned_once(handle, cudaprims_sort(handle, keys.data, keys.data, CUDAPRIMS_I32, 12, &options),
                       CUDAPRIMS_ERROR_SEGMENTS, "offsets");
-        EXPECT_OK(cudaprims_sort(handle, keys.data, keys.data, CUDAPRIMS_I32, 12, NULL));
+        EXPECT_OK(cudaprims_sort(handle, keys.data, keys.data, CUDAPRIMS_I32, 12, nullptr));
         EXPECT(ARRAY_HOLDS(&keys, int32_t, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11));
     }
 }
@@ -226,7 +226,7 @@ static void index_overflow(cudaprims_handle *handle)
 static void only_the_best_index_must_fit(cudaprims_handle *handle)
 {
     enum { COUNT = 70000 };
-    SCOPED_ARRAY items = array_of(handle, NULL, COUNT);
+    SCOPED_ARRAY items = array_of(handle, nullptr, COUNT);
     memset(items.want, 0, COUNT);
     items.want[300] = items.want[COUNT - 1] = 1;
     array_upload(&items);
@@ -258,21 +258,21 @@ static void any_next_call_returns_the_fault(cudaprims_handle *handle)
     SCOPED_ARRAY items = ARRAY_OF(handle, int32_t, 5, 4);
     const cudaprims_options too_many = {.live_count = live.data, .offset_type = CUDAPRIMS_I32};
     const cudaprims_type type = CUDAPRIMS_I32;
-    cudaprims_accumulator *accumulator = NULL;
-    void *memory = NULL;
+    cudaprims_accumulator *accumulator = nullptr;
+    void *memory = nullptr;
     size_t bytes = 0;
     int32_t result = 0;
     EXPECT_DELIVERED(cudaprims_check(handle));
     EXPECT_DELIVERED(cudaprims_synchronize(handle));
-    EXPECT_DELIVERED(cudaprims_set_stream(handle, NULL));
-    EXPECT_DELIVERED(cudaprims_scan(handle, CUDAPRIMS_SUM, items.data, type, items.data, type, 2, NULL));
-    EXPECT_DELIVERED(cudaprims_sort(handle, items.data, items.data, type, 2, NULL));
+    EXPECT_DELIVERED(cudaprims_set_stream(handle, nullptr));
+    EXPECT_DELIVERED(cudaprims_scan(handle, CUDAPRIMS_SUM, items.data, type, items.data, type, 2, nullptr));
+    EXPECT_DELIVERED(cudaprims_sort(handle, items.data, items.data, type, 2, nullptr));
     EXPECT_DELIVERED(cudaprims_copy(handle, items.data, &result, sizeof result));
     EXPECT(ARRAY_HOLDS(&items, int32_t, 5, 4));
-    EXPECT_DELIVERED(cudaprims_workspace_query(handle, CUDAPRIMS_CALL_SORT, type, 0, 2, NULL, &bytes));
+    EXPECT_DELIVERED(cudaprims_workspace_query(handle, CUDAPRIMS_CALL_SORT, type, 0, 2, nullptr, &bytes));
     EXPECT_DELIVERED(cudaprims_workspace_reserve(handle, 1));
     EXPECT_DELIVERED(cudaprims_workspace_release(handle));
-    EXPECT_DELIVERED(cudaprims_workspace_set(handle, NULL, 0));
+    EXPECT_DELIVERED(cudaprims_workspace_set(handle, nullptr, 0));
     EXPECT_DELIVERED(cudaprims_malloc(handle, &memory, 8));
     EXPECT_OK(cudaprims_malloc(handle, &memory, 8));
     EXPECT_DELIVERED(cudaprims_free(handle, memory));

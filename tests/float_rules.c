@@ -33,7 +33,7 @@ static void fill_example(struct trial *trial, const void *context)
 
 static void scan_and_reduce(cudaprims_handle *handle, const struct example *example, fill_function *fill)
 {
-    SCOPED_TRIAL trial = {0};
+    SCOPED_TRIAL trial = {};
     struct spec spec = {.call = CUDAPRIMS_CALL_REDUCE,
                         .op = example->op,
                         .in_type = example->type,
@@ -90,9 +90,8 @@ static void known_sums(cudaprims_handle *handle)
         scan_and_reduce(handle, &examples[i], fill_example);
 }
 
-static void fill_softmax(struct trial *trial, const void *context)
+static void fill_softmax(struct trial *trial, const void *)
 {
-    (void)context;
     double sum = 0;
     struct random random = {settings.seed};
     for (size_t i = 0; i < trial->spec.count; i++)
@@ -107,9 +106,8 @@ static void softmax(cudaprims_handle *handle)
     scan_and_reduce(handle, &(struct example)EXAMPLE(SUM, F32, 50257, {{0, 0}}), fill_softmax);
 }
 
-static void fill_counting(struct trial *trial, const void *context)
+static void fill_counting(struct trial *trial, const void *)
 {
-    (void)context;
     for (size_t i = 0; i < trial->spec.count; i++)
         put_float(trial, i, (double)i);
 }
@@ -153,7 +151,7 @@ static cudaprims_op any_sum(struct random *random)
 static void rounding_case(struct test_case *one)
 {
     const cudaprims_op op = any_sum(&one->random);
-    check_float_call(&one->trial, one->handle, draw(one, CUDAPRIMS_CALL_SCAN, op), fill_rounding, NULL);
+    check_float_call(&one->trial, one->handle, draw(one, CUDAPRIMS_CALL_SCAN, op), fill_rounding, nullptr);
 }
 
 static void two_scales_case(struct test_case *one)
@@ -161,7 +159,7 @@ static void two_scales_case(struct test_case *one)
     const cudaprims_op op = any_sum(&one->random);
     struct spec spec = draw(one, one_in(&one->random, 4) ? CUDAPRIMS_CALL_REDUCE : CUDAPRIMS_CALL_SCAN, op);
     spec.in_type = spec.out_type = CUDAPRIMS_F64;
-    check_float_call(&one->trial, one->handle, spec, fill_two_scales, NULL);
+    check_float_call(&one->trial, one->handle, spec, fill_two_scales, nullptr);
 }
 
 /* Inputs at the edges of the number line, each with the operation that it is meant for. */
@@ -176,7 +174,7 @@ static void edge_case(struct test_case *one, const struct edge *edge)
     cudaprims_call call = one_in(&one->random, 2) ? CUDAPRIMS_CALL_SCAN : CUDAPRIMS_CALL_REDUCE;
     if (edge->op != CUDAPRIMS_PRODUCT && one_in(&one->random, 6))
         call = CUDAPRIMS_CALL_SUMMARIZE;
-    check_float_call(&one->trial, one->handle, draw(one, call, edge->op), edge->fill, NULL);
+    check_float_call(&one->trial, one->handle, draw(one, call, edge->op), edge->fill, nullptr);
 }
 
 static void minus_zeros_case(struct test_case *one)
@@ -209,18 +207,18 @@ static void accumulator_case(struct test_case *one)
     spec.shape = SHAPE_WHOLE;
     spec.own_workspace = false;
     trial_prepare(trial, one->handle, &spec);
-    edge->fill(trial, NULL);
+    edge->fill(trial, nullptr);
     trial_upload(trial);
 
-    cudaprims_accumulator *all = NULL;
-    cudaprims_accumulator *piece = NULL;
+    cudaprims_accumulator *all = nullptr;
+    cudaprims_accumulator *piece = nullptr;
     EXPECT_OK(cudaprims_accumulator_create(&all, one->handle, spec.op, spec.in_type, spec.out_type, 0));
     EXPECT_OK(cudaprims_accumulator_create(&piece, one->handle, spec.op, spec.in_type, spec.out_type, 0));
     if (spec.init)
         EXPECT_OK(cudaprims_accumulator_set(all, trial->init.data));
     for (size_t begin = 0, left = 5; left; left--) {
         const size_t count = left > 1 ? random_length(&one->random, 0, spec.count - begin) : spec.count - begin;
-        const void *items = count ? (const char *)trial->in.data + begin * size_of(spec.in_type) : NULL;
+        const void *items = count ? (const char *)trial->in.data + begin * size_of(spec.in_type) : nullptr;
         const bool merges = one_in(&one->random, 2);
         EXPECT_OK(cudaprims_accumulator_add(merges ? piece : all, items, count));
         if (merges) {
@@ -281,7 +279,7 @@ enum { WAYS = 5 };
 static void add_every_way(cudaprims_handle *handle, const float terms[2], const void *second, float sums[WAYS])
 {
     const cudaprims_type type = CUDAPRIMS_F32;
-    cudaprims_accumulator *sum = NULL;
+    cudaprims_accumulator *sum = nullptr;
     cudaprims_accumulator_state states[2];
     EXPECT_OK(cudaprims_accumulator_create(&sum, handle, CUDAPRIMS_SUM, type, type, 0));
     for (int i = 1; i >= 0; i--) {
@@ -307,7 +305,7 @@ static void callers_mode_reaches_no_call(cudaprims_handle *handle)
     for (size_t i = 0; i < 2 * LENGTH(rows); i++) {
         const float *row = rows[i / 2];
         SCOPED_ARRAY second = ARRAY_OF(handle, float, row[1]);
-        float sums[WAYS] = {0};
+        float sums[WAYS] = {};
         set_odd_mode(i % 2);
         const unsigned before = float_state();
         add_every_way(handle, row, second.data, sums);

@@ -91,8 +91,8 @@ static void same_bits_case(struct test_case *one)
 static void sums_keep_small_items(cudaprims_handle *handle)
 {
     enum { COUNT = 2500000, USED = 400, SEGMENTS = 10000 };
-    float *items = memset(test_resize(NULL, COUNT * sizeof *items), 0, COUNT * sizeof *items);
-    int32_t ends[SEGMENTS + 1] = {0};
+    float *items = memset(test_resize(nullptr, COUNT * sizeof *items), 0, COUNT * sizeof *items);
+    int32_t ends[SEGMENTS + 1] = {};
     items[0] = 1;
     for (unsigned i = 1; i < USED; i = i < 16 ? i + 1 : 2 * i)
         items[i] = 0x1p-24F;
@@ -100,13 +100,13 @@ static void sums_keep_small_items(cudaprims_handle *handle)
         ends[i] = USED;
     SCOPED_ARRAY in = array_of(handle, items, COUNT * sizeof *items);
     SCOPED_ARRAY offsets = array_of(handle, ends, sizeof ends);
-    SCOPED_ARRAY sums = array_of(handle, NULL, SEGMENTS * sizeof *items);
+    SCOPED_ARRAY sums = array_of(handle, nullptr, SEGMENTS * sizeof *items);
     const cudaprims_type type = CUDAPRIMS_F32;
-    float scanned[USED] = {0};
+    float scanned[USED] = {};
     float reduced = 0;
     EXPECT_OK(cudaprims_reduce(handle, CUDAPRIMS_SUM, in.data, type, sums.data, type, USED,
                                OPTIONS(.offsets = offsets.data, .offset_type = CUDAPRIMS_I32, .segments = SEGMENTS)));
-    EXPECT_OK(cudaprims_scan(handle, CUDAPRIMS_SUM, in.data, type, in.data, type, COUNT, NULL));
+    EXPECT_OK(cudaprims_scan(handle, CUDAPRIMS_SUM, in.data, type, in.data, type, COUNT, nullptr));
     EXPECT_OK(cudaprims_copy(handle, scanned, in.data, sizeof scanned));
     EXPECT_OK(cudaprims_copy(handle, &reduced, sums.data, sizeof reduced));
     double sum = 0;
@@ -126,21 +126,21 @@ static void feed_each_other(cudaprims_handle *handle, size_t rows, size_t length
 {
     const size_t count = rows * length;
     const cudaprims_type type = CUDAPRIMS_U32;
-    SCOPED_ARRAY items = array_of(handle, NULL, count * sizeof(uint32_t));
-    SCOPED_ARRAY sums = array_of(handle, NULL, rows * sizeof(uint32_t));
+    SCOPED_ARRAY items = array_of(handle, nullptr, count * sizeof(uint32_t));
+    SCOPED_ARRAY sums = array_of(handle, nullptr, rows * sizeof(uint32_t));
     SCOPED_ARRAY seed = ARRAY_OF(handle, uint32_t, 1);
     const size_t rounds = settings.backend == ON_GPU ? 100 : 2;
     const cudaprims_options whole = {.init = seed.data};
     const cudaprims_options by_row = {.init = seed.data, .segments = rows, .row_length = length};
     for (size_t round = 0; round < rounds; round++) {
         EXPECT_OK(cudaprims_scan(handle, CUDAPRIMS_SUM, items.data, type, items.data, type, count, &whole));
-        EXPECT_OK(cudaprims_reduce(handle, CUDAPRIMS_SUM, items.data, type, seed.data, type, count, NULL));
+        EXPECT_OK(cudaprims_reduce(handle, CUDAPRIMS_SUM, items.data, type, seed.data, type, count, nullptr));
         EXPECT_OK(cudaprims_scan(handle, CUDAPRIMS_SUM, items.data, type, items.data, type, count, &by_row));
         EXPECT_OK(cudaprims_reduce(handle, CUDAPRIMS_SUM, items.data, type, sums.data, type, count, &by_row));
-        EXPECT_OK(cudaprims_reduce(handle, CUDAPRIMS_SUM, sums.data, type, seed.data, type, rows, NULL));
+        EXPECT_OK(cudaprims_reduce(handle, CUDAPRIMS_SUM, sums.data, type, seed.data, type, rows, nullptr));
     }
 
-    uint32_t *want = memcpy(test_resize(NULL, items.bytes), items.want, items.bytes);
+    uint32_t *want = memcpy(test_resize(nullptr, items.bytes), items.want, items.bytes);
     uint32_t start = 1;
     for (size_t pass = 0; pass < 2 * rounds; pass++) {
         const size_t restart = pass % 2 ? length : count;

@@ -10,8 +10,8 @@ enum { SHARED_LEAST = 200000, SHARED_MOST = 700000, MOST_THREADS = 7 };
 /* Each run is also held to the reference. */
 static void compare_runs(const struct spec *spec, cudaprims_handle *first, cudaprims_handle *second)
 {
-    SCOPED_TRIAL one = {0};
-    SCOPED_TRIAL other = {0};
+    SCOPED_TRIAL one = {};
+    SCOPED_TRIAL other = {};
     if (trial_run(&one, first, spec) && trial_run(&other, second, spec) && one.digest != other.digest)
         trial_fail(&other, "the bits differ between two handles");
 }
@@ -28,9 +28,8 @@ static struct spec draw(struct random *random, size_t number, size_t low, size_t
     return spec;
 }
 
-static void threads_change_no_bit(cudaprims_handle *unused)
+static void threads_change_no_bit(cudaprims_handle *)
 {
-    (void)unused;
     struct random random = {settings.seed};
     cudaprims_handle *alone = test_host_handle(1);
     for (size_t number = 0; number < settings.cases / 50 + 14; number++) {
@@ -51,7 +50,7 @@ static void instruction_sets_change_no_bit(cudaprims_handle *handle)
         const struct spec spec = draw(&random, number, 30, 10000);
         /* Which of two NaNs an addition keeps is up to the compiler. */
         if (spec.pattern == PATTERN_NOT_FINITE) {
-            SCOPED_TRIAL trial = {0};
+            SCOPED_TRIAL trial = {};
             trial_run(&trial, baseline, &spec);
         } else {
             compare_runs(&spec, handle, baseline);
@@ -69,8 +68,8 @@ static void streamed_scans_are_right(cudaprims_handle *handle)
                                        {CUDAPRIMS_F32, CUDAPRIMS_F32},
                                        {CUDAPRIMS_F32, CUDAPRIMS_F64}};
     const size_t shifts[] = {0, 8, 16};
-    uint32_t *in = test_resize(NULL, COUNT * sizeof *in);
-    char *out = test_resize(NULL, (COUNT + 2) * sizeof(double));
+    uint32_t *in = test_resize(nullptr, COUNT * sizeof *in);
+    char *out = test_resize(nullptr, (COUNT + 2) * sizeof(double));
     for (size_t pair = 0; pair < LENGTH(types); pair++) {
         const cudaprims_type type = types[pair][1];
         for (size_t i = 0; i < COUNT; i++)
@@ -78,7 +77,7 @@ static void streamed_scans_are_right(cudaprims_handle *handle)
         for (size_t shift = 0; shift < LENGTH(shifts); shift++) {
             const void *sums = out + shifts[shift];
             EXPECT_OK(
-                cudaprims_scan(handle, CUDAPRIMS_SUM, in, types[pair][0], out + shifts[shift], type, COUNT, NULL));
+                cudaprims_scan(handle, CUDAPRIMS_SUM, in, types[pair][0], out + shifts[shift], type, COUNT, nullptr));
             size_t wrong = 0;
             for (uint32_t i = 0; i < COUNT; i++) {
                 if (type == CUDAPRIMS_F64)
@@ -99,11 +98,11 @@ static void sums_of_halves_stay_accurate(cudaprims_handle *handle)
 {
     enum { COUNT = 1 << 21 };
     struct random random = {settings.seed};
-    uint16_t *in = test_resize(NULL, COUNT * sizeof *in);
-    float *sums = test_resize(NULL, COUNT * sizeof *sums);
+    uint16_t *in = test_resize(nullptr, COUNT * sizeof *in);
+    float *sums = test_resize(nullptr, COUNT * sizeof *sums);
     for (size_t i = 0; i < COUNT; i++)
         in[i] = (uint16_t)random_below(&random, 0x3c00);
-    EXPECT_OK(cudaprims_scan(handle, CUDAPRIMS_SUM, in, CUDAPRIMS_F16, sums, CUDAPRIMS_F32, COUNT, NULL));
+    EXPECT_OK(cudaprims_scan(handle, CUDAPRIMS_SUM, in, CUDAPRIMS_F16, sums, CUDAPRIMS_F32, COUNT, nullptr));
     size_t wrong = 0;
     double sum = 0;
     for (size_t i = 0; i < COUNT; i++) {
@@ -116,9 +115,8 @@ static void sums_of_halves_stay_accurate(cudaprims_handle *handle)
 }
 
 /* Keys that fall are only turned round, which one tie, even between two blocks or two threads' parts, rules out. */
-static void falling_keys_keep_a_tie_in_order(cudaprims_handle *unused)
+static void falling_keys_keep_a_tie_in_order(cudaprims_handle *)
 {
-    (void)unused;
     static const struct {
         uint32_t count, tie; /* key `tie` equals the one before it, unless `tie` is `count` */
     } cases[] = {{100, 100},   {100, 1},     {100, 8},     {100, 9},         {100, 99},
@@ -126,10 +124,11 @@ static void falling_keys_keep_a_tie_in_order(cudaprims_handle *unused)
     cudaprims_handle *handle = test_host_handle(2);
     for (size_t c = 0; c < LENGTH(cases); c++) {
         const uint32_t count = cases[c].count, tie = cases[c].tie;
-        uint32_t *keys = test_resize(NULL, count * sizeof *keys), *order = test_resize(NULL, count * sizeof *order);
+        uint32_t *keys = test_resize(nullptr, count * sizeof *keys),
+                 *order = test_resize(nullptr, count * sizeof *order);
         for (uint32_t i = 0; i < count; i++)
             keys[i] = count - i + (i >= tie);
-        EXPECT_OK(cudaprims_argsort(handle, keys, CUDAPRIMS_U32, order, CUDAPRIMS_U32, count, NULL));
+        EXPECT_OK(cudaprims_argsort(handle, keys, CUDAPRIMS_U32, order, CUDAPRIMS_U32, count, nullptr));
         size_t wrong = 0;
         for (uint32_t i = 0; i < count; i++)
             wrong += order[count - 1 - i] != (tie == count ? i : i + (i + 1 == tie) - (i == tie));
@@ -145,7 +144,7 @@ static void the_callers_rounding_mode_is_ignored_and_kept(cudaprims_handle *hand
     const float items[] = {1, 0x1p-30F};
     float sum = 0;
     fesetround(FE_UPWARD);
-    EXPECT_OK(cudaprims_reduce(handle, CUDAPRIMS_SUM, items, CUDAPRIMS_F32, &sum, CUDAPRIMS_F32, 2, NULL));
+    EXPECT_OK(cudaprims_reduce(handle, CUDAPRIMS_SUM, items, CUDAPRIMS_F32, &sum, CUDAPRIMS_F32, 2, nullptr));
     EXPECT(fegetround() == FE_UPWARD);
     fesetround(FE_TONEAREST);
     EXPECT(sum == 1);

@@ -123,12 +123,12 @@ static void reductions(cudaprims_handle *handle)
     uint64_t expected = 0;
     ADD_UP(uint8_t, bytes, expected, item)
     uint64_t result = 0;
-    EXPECT_OK(cudaprims_reduce(h, CUDAPRIMS_SUM, bytes, CUDAPRIMS_U8, &result, CUDAPRIMS_U64, items, NULL));
+    EXPECT_OK(cudaprims_reduce(h, CUDAPRIMS_SUM, bytes, CUDAPRIMS_U8, &result, CUDAPRIMS_U64, items, nullptr));
     EXPECT(result == expected);
-    EXPECT_OK(cudaprims_argreduce(h, CUDAPRIMS_MAX, bytes, CUDAPRIMS_U8, &result, CUDAPRIMS_U64, items, NULL));
+    EXPECT_OK(cudaprims_argreduce(h, CUDAPRIMS_MAX, bytes, CUDAPRIMS_U8, &result, CUDAPRIMS_U64, items, nullptr));
     EXPECT(result == items - 2);
     cudaprims_summary summary;
-    EXPECT_OK(cudaprims_summarize(h, bytes, CUDAPRIMS_U8, &summary, items, NULL));
+    EXPECT_OK(cudaprims_summarize(h, bytes, CUDAPRIMS_U8, &summary, items, nullptr));
     EXPECT(summary.sum.u64 == expected && summary.max.u64 == 200);
 
     /* Weighting each segment's sum by its start shows that it went to the right place. */
@@ -150,7 +150,7 @@ static void whole_sort(cudaprims_handle *handle)
     set_up(handle);
     FILL(uint32_t, keys, mix(i))
     uint64_t wrong = 0;
-    EXPECT_OK(cudaprims_sort(h, keys, keys, CUDAPRIMS_U32, items, NULL));
+    EXPECT_OK(cudaprims_sort(h, keys, keys, CUDAPRIMS_U32, items, nullptr));
     ADD_UP(uint32_t, keys, wrong, (item < before) + mix(item) - mix((uint32_t)mix(i)))
     clean_up(wrong);
 }
@@ -175,7 +175,7 @@ static void pairs_of_equal_keys(cudaprims_handle *handle)
     FILL(uint16_t, keys, i + 3 >= items ? i + 3 - items : 777)
     FILL(uint16_t, values, mix(i))
     uint64_t wrong = 0;
-    EXPECT_OK(cudaprims_sort_pairs(h, keys, keys, CUDAPRIMS_U16, values, values, sizeof *values, items, NULL));
+    EXPECT_OK(cudaprims_sort_pairs(h, keys, keys, CUDAPRIMS_U16, values, values, sizeof *values, items, nullptr));
     ADD_UP(uint16_t, keys, wrong, item != (i < 3 ? i : 777))
     ADD_UP(uint16_t, values, wrong, item != (uint16_t)mix(i < 3 ? items - 3 + i : i - 3))
     clean_up(wrong);

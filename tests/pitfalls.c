@@ -10,30 +10,31 @@ static bool argsort_is(cudaprims_handle *handle, struct array taken, cudaprims_t
 {
     SCOPED_ARRAY keys = taken;
     const size_t count = keys.bytes / size_of(type);
-    SCOPED_ARRAY indices = array_of(handle, NULL, count * sizeof(uint32_t));
+    SCOPED_ARRAY indices = array_of(handle, nullptr, count * sizeof(uint32_t));
     return EXPECT_OK(cudaprims_argsort(handle, keys.data, type, indices.data, CUDAPRIMS_U32, count, options)) &&
            array_holds(&indices, expected);
 }
 
 static void ties_keep_their_order(cudaprims_handle *handle)
 {
-    EXPECT(argsort_is(handle, ARRAY_OF(handle, float, -1, -1, 2, 2), CUDAPRIMS_F32, NULL, (uint32_t[]){0, 1, 2, 3}));
-    EXPECT(argsort_is(handle, ARRAY_OF(handle, float, 0.0F, -0.0F, 0.0F), CUDAPRIMS_F32, NULL, (uint32_t[]){0, 1, 2}));
+    EXPECT(argsort_is(handle, ARRAY_OF(handle, float, -1, -1, 2, 2), CUDAPRIMS_F32, nullptr, (uint32_t[]){0, 1, 2, 3}));
+    EXPECT(
+        argsort_is(handle, ARRAY_OF(handle, float, 0.0F, -0.0F, 0.0F), CUDAPRIMS_F32, nullptr, (uint32_t[]){0, 1, 2}));
     EXPECT(argsort_is(handle, ARRAY_OF(handle, int32_t, 5, 7, 5, 7), CUDAPRIMS_I32,
                       OPTIONS(.flags = CUDAPRIMS_DESCENDING), (uint32_t[]){1, 3, 0, 2}));
 }
 
 static void doubles_sort_by_every_bit(cudaprims_handle *handle)
 {
-    EXPECT(
-        argsort_is(handle, ARRAY_OF(handle, double, 1 + 0x1p-40, 1, -1), CUDAPRIMS_F64, NULL, (uint32_t[]){2, 1, 0}));
+    EXPECT(argsort_is(handle, ARRAY_OF(handle, double, 1 + 0x1p-40, 1, -1), CUDAPRIMS_F64, nullptr,
+                      (uint32_t[]){2, 1, 0}));
 }
 
 static void skipped_bits_tie(cudaprims_handle *handle)
 {
     EXPECT(argsort_is(handle, ARRAY_OF(handle, float, 100.25F, 100, -3), CUDAPRIMS_F32, OPTIONS(.skip_low_bits = 16),
                       (uint32_t[]){2, 0, 1}));
-    SCOPED_TRIAL trial = {0};
+    SCOPED_TRIAL trial = {};
     trial_run(&trial, handle,
               &(struct spec){.call = CUDAPRIMS_CALL_SORT_PAIRS,
                              .in_type = CUDAPRIMS_U32,
@@ -48,7 +49,7 @@ static void skipped_bits_tie(cudaprims_handle *handle)
 static void negative_nan_sorts_last(cudaprims_handle *handle)
 {
     SCOPED_ARRAY keys = ARRAY_OF(handle, uint32_t, 0x3f800000, 0xffc12345, 0);
-    EXPECT_OK(cudaprims_sort(handle, keys.data, keys.data, CUDAPRIMS_F32, 3, NULL));
+    EXPECT_OK(cudaprims_sort(handle, keys.data, keys.data, CUDAPRIMS_F32, 3, nullptr));
     EXPECT(ARRAY_HOLDS(&keys, uint32_t, 0, 0x3f800000, 0xffc12345));
 }
 
@@ -57,13 +58,13 @@ static void every_16_bit_key_in_order(cudaprims_handle *handle)
 {
     static const cudaprims_type types[] = {CUDAPRIMS_I16, CUDAPRIMS_U16, CUDAPRIMS_F16, CUDAPRIMS_BF16};
     enum { COUNT = 65536 };
-    SCOPED_ARRAY keys = array_of(handle, NULL, COUNT * sizeof(uint16_t));
-    SCOPED_ARRAY indices = array_of(handle, NULL, COUNT * sizeof(uint16_t));
+    SCOPED_ARRAY keys = array_of(handle, nullptr, COUNT * sizeof(uint16_t));
+    SCOPED_ARRAY indices = array_of(handle, nullptr, COUNT * sizeof(uint16_t));
     for (size_t i = 0; i < COUNT; i++)
         store_item(keys.want, CUDAPRIMS_U16, i, i);
     array_upload(&keys);
     for (size_t t = 0; t < LENGTH(types); t++) {
-        EXPECT_OK(cudaprims_argsort(handle, keys.data, types[t], indices.data, CUDAPRIMS_U16, COUNT, NULL));
+        EXPECT_OK(cudaprims_argsort(handle, keys.data, types[t], indices.data, CUDAPRIMS_U16, COUNT, nullptr));
         array_download(&indices);
         for (size_t i = 1; i < COUNT; i++) {
             const uint64_t left = load_item(indices.got, CUDAPRIMS_U16, i - 1);
@@ -81,7 +82,7 @@ static void equal_keys_in_uneven_segments(cudaprims_handle *handle)
     static const uint32_t lengths[] = {0, 19, 32, 123, 256, 311, 2111, 2816, 44, 3297};
     static float keys[9009];
     static uint32_t expected[9009];
-    uint32_t bounds[LENGTH(lengths) + 1] = {0};
+    uint32_t bounds[LENGTH(lengths) + 1] = {};
     for (size_t s = 0; s < LENGTH(lengths); s++) {
         bounds[s + 1] = bounds[s] + lengths[s];
         for (uint32_t i = 0; i < lengths[s]; i++)
@@ -95,7 +96,7 @@ static void equal_keys_in_uneven_segments(cudaprims_handle *handle)
 
 static void long_sort_in_place(cudaprims_handle *handle)
 {
-    SCOPED_TRIAL trial = {0};
+    SCOPED_TRIAL trial = {};
     trial_run(
         &trial, handle,
         &(struct spec){.call = CUDAPRIMS_CALL_SORT, .in_type = CUDAPRIMS_U32, .count = 2000000, .in_place = true});
@@ -103,7 +104,7 @@ static void long_sort_in_place(cudaprims_handle *handle)
 
 static void live_count_leaves_the_rest(cudaprims_handle *handle)
 {
-    SCOPED_TRIAL trial = {0};
+    SCOPED_TRIAL trial = {};
     struct spec spec = {
         .call = CUDAPRIMS_CALL_SORT, .in_type = CUDAPRIMS_U32, .count = 1024, .shape = SHAPE_LIVE, .length = 100};
     trial_run(&trial, handle, &spec);
@@ -114,7 +115,7 @@ static void live_count_leaves_the_rest(cudaprims_handle *handle)
 static void exclusive_scans(cudaprims_handle *handle)
 {
     SCOPED_ARRAY bytes = ARRAY_OF(handle, int8_t, 100, 28, 1);
-    SCOPED_ARRAY sums = array_of(handle, NULL, 3 * sizeof(int32_t));
+    SCOPED_ARRAY sums = array_of(handle, nullptr, 3 * sizeof(int32_t));
     int32_t total = 0;
     EXPECT_OK(cudaprims_scan(handle, CUDAPRIMS_SUM, bytes.data, CUDAPRIMS_I8, sums.data, CUDAPRIMS_I32, 3,
                              OPTIONS(.flags = CUDAPRIMS_EXCLUSIVE, .total = &total)));
@@ -140,15 +141,16 @@ static void scans_chain_through_total(cudaprims_handle *handle)
 
 static void unaligned_scan_in_place(cudaprims_handle *handle)
 {
-    SCOPED_ARRAY items = {0};
+    SCOPED_ARRAY items = {};
     array_shape(&items, handle, 2000 * sizeof(uint32_t), 4);
     for (size_t i = 0; i < 2000; i++)
         store_item(items.want, CUDAPRIMS_U32, i, 1);
     array_upload(&items);
-    EXPECT_OK(cudaprims_scan(handle, CUDAPRIMS_SUM, items.data, CUDAPRIMS_U32, items.data, CUDAPRIMS_U32, 2000, NULL));
+    EXPECT_OK(
+        cudaprims_scan(handle, CUDAPRIMS_SUM, items.data, CUDAPRIMS_U32, items.data, CUDAPRIMS_U32, 2000, nullptr));
     for (size_t i = 0; i < 2000; i++)
         store_item(items.want, CUDAPRIMS_U32, i, i + 1);
-    EXPECT(array_holds(&items, NULL));
+    EXPECT(array_holds(&items, nullptr));
 }
 
 /* Takes the items over. */
@@ -191,7 +193,7 @@ static void a_summary_of_floats_is_in_double_precision(cudaprims_handle *handle)
 {
     SCOPED_ARRAY items = ARRAY_OF(handle, float, 16777213, 16777215, 16777215);
     cudaprims_summary summary;
-    EXPECT_OK(cudaprims_summarize(handle, items.data, CUDAPRIMS_F32, &summary, 3, NULL));
+    EXPECT_OK(cudaprims_summarize(handle, items.data, CUDAPRIMS_F32, &summary, 3, nullptr));
     EXPECT(summary.sum.f64 == 50331643 && summary.sum_abs.f64 == 50331643);
     EXPECT(summary.sum_square.f64 == 16777213.0 * 16777213 + 2.0 * 16777215 * 16777215);
 }
@@ -200,13 +202,13 @@ static void an_empty_segment_has_a_result(cudaprims_handle *handle)
 {
     SCOPED_ARRAY offsets = ARRAY_OF(handle, int32_t, 0, 0);
     SCOPED_ARRAY results = ARRAY_OF(handle, int32_t, 9, 9, 9);
-    EXPECT_OK(cudaprims_reduce(handle, CUDAPRIMS_SUM, NULL, CUDAPRIMS_I32, results.data, CUDAPRIMS_I32, 0,
+    EXPECT_OK(cudaprims_reduce(handle, CUDAPRIMS_SUM, nullptr, CUDAPRIMS_I32, results.data, CUDAPRIMS_I32, 0,
                                OPTIONS(.offsets = offsets.data, .offset_type = CUDAPRIMS_I32, .segments = 1)));
     EXPECT(ARRAY_HOLDS(&results, int32_t, 0, 9, 9));
-    EXPECT_OK(cudaprims_reduce(handle, CUDAPRIMS_PRODUCT, NULL, CUDAPRIMS_I32, results.data, CUDAPRIMS_I32, 0,
+    EXPECT_OK(cudaprims_reduce(handle, CUDAPRIMS_PRODUCT, nullptr, CUDAPRIMS_I32, results.data, CUDAPRIMS_I32, 0,
                                OPTIONS(.segments = 2)));
     EXPECT(ARRAY_HOLDS(&results, int32_t, 1, 1, 9));
-    EXPECT_OK(cudaprims_argreduce(handle, CUDAPRIMS_MIN, NULL, CUDAPRIMS_F32, results.data, CUDAPRIMS_I32, 0,
+    EXPECT_OK(cudaprims_argreduce(handle, CUDAPRIMS_MIN, nullptr, CUDAPRIMS_F32, results.data, CUDAPRIMS_I32, 0,
                                   OPTIONS(.segments = 3, .flags = CUDAPRIMS_ONE_BASED)));
     EXPECT(ARRAY_HOLDS(&results, int32_t, -1, -1, -1));
 }
@@ -214,17 +216,17 @@ static void an_empty_segment_has_a_result(cudaprims_handle *handle)
 /* The sum of `count` times `value`, and the worst relative error of their scan. */
 static float add_up(cudaprims_handle *handle, float value, size_t count, double *worst)
 {
-    float *host = test_resize(NULL, count * sizeof(float));
+    float *host = test_resize(nullptr, count * sizeof(float));
 #pragma omp parallel for
     for (size_t i = 0; i < count; i++)
         host[i] = value;
-    void *items = NULL;
+    void *items = nullptr;
     float sum = 0;
     EXPECT_OK(cudaprims_malloc(handle, &items, count * sizeof(float)));
     EXPECT_OK(cudaprims_copy(handle, items, host, count * sizeof(float)));
-    EXPECT_OK(cudaprims_reduce(handle, CUDAPRIMS_SUM, items, CUDAPRIMS_F32, &sum, CUDAPRIMS_F32, count, NULL));
+    EXPECT_OK(cudaprims_reduce(handle, CUDAPRIMS_SUM, items, CUDAPRIMS_F32, &sum, CUDAPRIMS_F32, count, nullptr));
     if (worst) {
-        EXPECT_OK(cudaprims_scan(handle, CUDAPRIMS_SUM, items, CUDAPRIMS_F32, items, CUDAPRIMS_F32, count, NULL));
+        EXPECT_OK(cudaprims_scan(handle, CUDAPRIMS_SUM, items, CUDAPRIMS_F32, items, CUDAPRIMS_F32, count, nullptr));
         EXPECT_OK(cudaprims_copy(handle, host, items, count * sizeof(float)));
         double most = 0;
 #pragma omp parallel for reduction(max : most)
@@ -241,7 +243,7 @@ static float add_up(cudaprims_handle *handle, float value, size_t count, double 
 
 static void float_sum_counts_past_2_to_24(cudaprims_handle *handle)
 {
-    EXPECT(add_up(handle, 1, 1 << 25, NULL) == 33554432);
+    EXPECT(add_up(handle, 1, 1 << 25, nullptr) == 33554432);
 }
 
 static void tenths_keep_their_accuracy(cudaprims_handle *handle)

@@ -13,7 +13,7 @@ static char *a, *b, *c, *d, *e;
 static void set_up(cudaprims_handle *handle)
 {
     h = handle;
-    memory = array_of(handle, NULL, 5 * SLOT_BYTES);
+    memory = array_of(handle, nullptr, 5 * SLOT_BYTES);
     a = memory.data;
     b = a + SLOT_BYTES;
     c = b + SLOT_BYTES;
@@ -23,11 +23,11 @@ static void set_up(cudaprims_handle *handle)
 
 static void expect_nothing_written(void)
 {
-    EXPECT(array_holds(&memory, NULL));
+    EXPECT(array_holds(&memory, nullptr));
     array_free(&memory);
     SCOPED_ARRAY items = ARRAY_OF(h, int32_t, 3, 4);
     int32_t sum = 0;
-    EXPECT_OK(cudaprims_reduce(h, CUDAPRIMS_SUM, items.data, CUDAPRIMS_I32, &sum, CUDAPRIMS_I32, 2, NULL));
+    EXPECT_OK(cudaprims_reduce(h, CUDAPRIMS_SUM, items.data, CUDAPRIMS_I32, &sum, CUDAPRIMS_I32, 2, nullptr));
     EXPECT(sum == 7);
 }
 
@@ -82,20 +82,20 @@ static void expect_each(unsigned calls, cudaprims_status status, const char *wor
 static void null_pointers(cudaprims_handle *handle)
 {
     set_up(handle);
-    EXPECT_REFUSED(SCAN(NULL, b, NULL), "in");
-    EXPECT_REFUSED(SCAN(a, NULL, NULL), "out");
-    EXPECT_REFUSED(REDUCE(NULL, b, NULL), "in");
-    EXPECT_REFUSED(cudaprims_reduce(h, CUDAPRIMS_SUM, NULL, F32, NULL, F32, 0, NULL), "out");
-    EXPECT_REFUSED(ARGREDUCE(a, NULL, NULL), "indices");
-    EXPECT_REFUSED(SUMMARIZE(a, NULL, NULL), "summary");
-    EXPECT_REFUSED(SORT(NULL, b, NULL), "keys_in");
-    EXPECT_REFUSED(SORT(a, NULL, NULL), "keys_out");
-    EXPECT_REFUSED(PAIRS(a, b, NULL, d, NULL), "values_in");
-    EXPECT_REFUSED(PAIRS(a, b, c, NULL, NULL), "values_out");
-    EXPECT_REFUSED(ARGSORT(NULL, b, NULL), "keys");
-    EXPECT_REFUSED(ARGSORT(a, NULL, NULL), "indices");
-    h = NULL;
-    expect_each(ALL, CUDAPRIMS_ERROR_ARGUMENT, "handle", NULL);
+    EXPECT_REFUSED(SCAN(nullptr, b, nullptr), "in");
+    EXPECT_REFUSED(SCAN(a, nullptr, nullptr), "out");
+    EXPECT_REFUSED(REDUCE(nullptr, b, nullptr), "in");
+    EXPECT_REFUSED(cudaprims_reduce(h, CUDAPRIMS_SUM, nullptr, F32, nullptr, F32, 0, nullptr), "out");
+    EXPECT_REFUSED(ARGREDUCE(a, nullptr, nullptr), "indices");
+    EXPECT_REFUSED(SUMMARIZE(a, nullptr, nullptr), "summary");
+    EXPECT_REFUSED(SORT(nullptr, b, nullptr), "keys_in");
+    EXPECT_REFUSED(SORT(a, nullptr, nullptr), "keys_out");
+    EXPECT_REFUSED(PAIRS(a, b, nullptr, d, nullptr), "values_in");
+    EXPECT_REFUSED(PAIRS(a, b, c, nullptr, nullptr), "values_out");
+    EXPECT_REFUSED(ARGSORT(nullptr, b, nullptr), "keys");
+    EXPECT_REFUSED(ARGSORT(a, nullptr, nullptr), "indices");
+    h = nullptr;
+    expect_each(ALL, CUDAPRIMS_ERROR_ARGUMENT, "handle", nullptr);
     h = handle;
     expect_nothing_written();
 }
@@ -103,13 +103,13 @@ static void null_pointers(cudaprims_handle *handle)
 static void misaligned_pointers(cudaprims_handle *handle)
 {
     set_up(handle);
-    EXPECT_REFUSED(SCAN(a + 2, b, NULL), "in");
-    EXPECT_REFUSED(cudaprims_scan(h, CUDAPRIMS_SUM, a, F32, b + 4, CUDAPRIMS_F64, ITEMS, NULL), "out");
+    EXPECT_REFUSED(SCAN(a + 2, b, nullptr), "in");
+    EXPECT_REFUSED(cudaprims_scan(h, CUDAPRIMS_SUM, a, F32, b + 4, CUDAPRIMS_F64, ITEMS, nullptr), "out");
     EXPECT_REFUSED(SCAN(a, b, OPTIONS(.init = e + 1)), "init");
     EXPECT_REFUSED(SCAN(a, b, OPTIONS(.total = e + 2)), "total");
-    EXPECT_REFUSED(SUMMARIZE(a, b + 2, NULL), "summary");
-    EXPECT_REFUSED(SORT(a, b + 1, NULL), "keys_out");
-    EXPECT_REFUSED(ARGSORT(a, b + 2, NULL), "indices");
+    EXPECT_REFUSED(SUMMARIZE(a, b + 2, nullptr), "summary");
+    EXPECT_REFUSED(SORT(a, b + 1, nullptr), "keys_out");
+    EXPECT_REFUSED(ARGSORT(a, b + 2, nullptr), "indices");
     EACH_REFUSES(SORTS | FOLDS, "offsets", OFFSETS(e + 2));
     EACH_REFUSES(ALL, "live_count", .live_count = e + 4, .offset_type = CUDAPRIMS_I64);
     expect_nothing_written();
@@ -121,23 +121,23 @@ static void unknown_values(cudaprims_handle *handle)
     static const int unknown[] = {0, -1, CUDAPRIMS_F64 + 1, 256 + CUDAPRIMS_I32};
     for (size_t i = 0; i < LENGTH(unknown); i++) {
         const cudaprims_type type = (cudaprims_type)unknown[i];
-        EXPECT_REFUSED(cudaprims_scan(h, (cudaprims_op)unknown[i], a, F32, b, F32, ITEMS, NULL), "op");
-        EXPECT_REFUSED(cudaprims_scan(h, CUDAPRIMS_SUM, a, type, b, F32, ITEMS, NULL), "in_type");
-        EXPECT_REFUSED(cudaprims_reduce(h, CUDAPRIMS_SUM, a, F32, b, type, ITEMS, NULL), "out_type");
-        EXPECT_REFUSED(cudaprims_sort(h, a, b, type, ITEMS, NULL), "key_type");
-        EXPECT_REFUSED(cudaprims_argsort(h, a, F32, b, type, ITEMS, NULL), "index_type");
+        EXPECT_REFUSED(cudaprims_scan(h, (cudaprims_op)unknown[i], a, F32, b, F32, ITEMS, nullptr), "op");
+        EXPECT_REFUSED(cudaprims_scan(h, CUDAPRIMS_SUM, a, type, b, F32, ITEMS, nullptr), "in_type");
+        EXPECT_REFUSED(cudaprims_reduce(h, CUDAPRIMS_SUM, a, F32, b, type, ITEMS, nullptr), "out_type");
+        EXPECT_REFUSED(cudaprims_sort(h, a, b, type, ITEMS, nullptr), "key_type");
+        EXPECT_REFUSED(cudaprims_argsort(h, a, F32, b, type, ITEMS, nullptr), "index_type");
         EACH_REFUSES(ALL, "offset_type", .live_count = e, .offset_type = unknown[i]);
     }
-    EXPECT_REFUSED(cudaprims_reduce(h, (cudaprims_op)(CUDAPRIMS_SUM_SQUARE + 1), a, F32, b, F32, ITEMS, NULL), "op");
+    EXPECT_REFUSED(cudaprims_reduce(h, (cudaprims_op)(CUDAPRIMS_SUM_SQUARE + 1), a, F32, b, F32, ITEMS, nullptr), "op");
     /* The library's own tasks have negative numbers, which are no calls. */
     for (int call = -4; call <= (int)call_count() + 4; call++)
         if (!call_facts((cudaprims_call)call))
-            EXPECT_REFUSED(cudaprims_workspace_query(h, (cudaprims_call)call, F32, 4, ITEMS, NULL, &(size_t){0}),
+            EXPECT_REFUSED(cudaprims_workspace_query(h, (cudaprims_call)call, F32, 4, ITEMS, nullptr, &(size_t){0}),
                            "call");
     for (unsigned bit = 5; bit < 32; bit++)
         EACH_REFUSES(ALL, "flags", .flags = 1U << bit);
     for (size_t i = 0; i < 6; i++) {
-        cudaprims_options options = {0};
+        cudaprims_options options = {};
         options.reserved[i] = UINT64_C(1) << 63;
         expect_each(ALL, CUDAPRIMS_ERROR_ARGUMENT, "reserved", &options);
     }
@@ -151,13 +151,13 @@ static void types_that_do_not_go_together(cudaprims_handle *handle)
         for (cudaprims_type in = CUDAPRIMS_I8; in <= CUDAPRIMS_F64; in++)
             for (cudaprims_type out = CUDAPRIMS_I8; out <= CUDAPRIMS_F64; out++)
                 if (!types_go_together(op, in, out))
-                    EXPECT_REFUSED(cudaprims_scan(h, op, a, in, b, out, ITEMS, NULL), "out_type");
+                    EXPECT_REFUSED(cudaprims_scan(h, op, a, in, b, out, ITEMS, nullptr), "out_type");
         if (op < CUDAPRIMS_MIN || op > CUDAPRIMS_MAX_ABS)
-            EXPECT_REFUSED(cudaprims_argreduce(h, op, a, F32, b, U32, ITEMS, NULL), "op");
+            EXPECT_REFUSED(cudaprims_argreduce(h, op, a, F32, b, U32, ITEMS, nullptr), "op");
     }
     for (cudaprims_type type = CUDAPRIMS_I8; type <= CUDAPRIMS_F64; type++) {
         if (is_float(type) || size_of(type) < 2)
-            EXPECT_REFUSED(cudaprims_argreduce(h, CUDAPRIMS_MIN, a, F32, b, type, ITEMS, NULL), "index_type");
+            EXPECT_REFUSED(cudaprims_argreduce(h, CUDAPRIMS_MIN, a, F32, b, type, ITEMS, nullptr), "index_type");
         if (is_float(type) || size_of(type) < 4)
             EACH_REFUSES(SORTS | FOLDS, "offset_type", .offsets = e, .segments = 2, .offset_type = (int32_t)type);
     }
@@ -211,9 +211,9 @@ static void mixed_or_half_given_segments(cudaprims_handle *handle)
 static void sizes_that_overflow(cudaprims_handle *handle)
 {
     set_up(handle);
-    EXPECT_REFUSED(cudaprims_sort(h, a, a, F32, SIZE_MAX / 4 + 2, NULL), "count");
-    EXPECT_REFUSED(cudaprims_reduce(h, CUDAPRIMS_SUM, b, CUDAPRIMS_U8, a, U32, SIZE_MAX, NULL), "count");
-    EXPECT_REFUSED(cudaprims_sort_pairs(h, a, b, F32, c, d, SIZE_MAX / ITEMS + 2, ITEMS, NULL), "value_size");
+    EXPECT_REFUSED(cudaprims_sort(h, a, a, F32, SIZE_MAX / 4 + 2, nullptr), "count");
+    EXPECT_REFUSED(cudaprims_reduce(h, CUDAPRIMS_SUM, b, CUDAPRIMS_U8, a, U32, SIZE_MAX, nullptr), "count");
+    EXPECT_REFUSED(cudaprims_sort_pairs(h, a, b, F32, c, d, SIZE_MAX / ITEMS + 2, ITEMS, nullptr), "value_size");
     EACH_REFUSES(SORTS | FOLDS, "segments", .offsets = e, .offset_type = U32, .segments = SIZE_MAX);
     EACH_REFUSES(SORTS, "skip_low_bits", .skip_low_bits = 33);
     EACH_REFUSES(SORTS, "skip_high_bits", .skip_low_bits = 16, .skip_high_bits = 17);
@@ -225,27 +225,27 @@ static void overlaps(cudaprims_handle *handle)
 {
     set_up(handle);
     char *last = a + 4 * (ITEMS - 1);
-    EXPECT_REFUSED(SCAN(a, last, NULL), "out");
-    EXPECT_REFUSED(SCAN(last, a, NULL), "in");
-    EXPECT_REFUSED(cudaprims_scan(h, CUDAPRIMS_SUM, a, F32, a, CUDAPRIMS_F64, ITEMS, NULL), "out");
+    EXPECT_REFUSED(SCAN(a, last, nullptr), "out");
+    EXPECT_REFUSED(SCAN(last, a, nullptr), "in");
+    EXPECT_REFUSED(cudaprims_scan(h, CUDAPRIMS_SUM, a, F32, a, CUDAPRIMS_F64, ITEMS, nullptr), "out");
     EXPECT_REFUSED(SCAN(a, b, OPTIONS(.init = b + 4)), "init");
     EXPECT_REFUSED(SCAN(a, a, OPTIONS(.init = a)), "init");
     EXPECT_REFUSED(SCAN(a, b, OPTIONS(.total = last)), "total");
     EXPECT_REFUSED(SCAN(b, a, OPTIONS(.total = last)), "total");
     EXPECT_REFUSED(SCAN(a, b, OPTIONS(ROWS, .init = e, .total = e)), "total");
     EXPECT_REFUSED(SCAN(a, b, OPTIONS(OFFSETS(e), .total = e + 8)), "offsets");
-    EXPECT_REFUSED(REDUCE(a, last, NULL), "out");
+    EXPECT_REFUSED(REDUCE(a, last, nullptr), "out");
     EXPECT_REFUSED(REDUCE(a, a + 4, OPTIONS(ROWS)), "out");
     EXPECT_REFUSED(REDUCE(a, b, OPTIONS(.init = b)), "init");
     EXPECT_REFUSED(ARGREDUCE(a, a + 4, OPTIONS(ROWS)), "indices");
-    EXPECT_REFUSED(cudaprims_summarize(h, a, CUDAPRIMS_F64, (void *)a, ITEMS, NULL), "summary");
-    EXPECT_REFUSED(SORT(a, a + 4, NULL), "keys_out");
-    EXPECT_REFUSED(PAIRS(a, b, c, c + 1, NULL), "values_out");
-    EXPECT_REFUSED(PAIRS(a, b, c, a, NULL), "keys_in");
-    EXPECT_REFUSED(PAIRS(a, b, c, b, NULL), "keys_out");
-    EXPECT_REFUSED(PAIRS(a, b, b, d, NULL), "values_in");
-    EXPECT_REFUSED(PAIRS(a, a, a, a, NULL), "values_in");
-    EXPECT_REFUSED(cudaprims_argsort(h, a, F32, a, CUDAPRIMS_U16, ITEMS, NULL), "indices");
+    EXPECT_REFUSED(cudaprims_summarize(h, a, CUDAPRIMS_F64, (void *)a, ITEMS, nullptr), "summary");
+    EXPECT_REFUSED(SORT(a, a + 4, nullptr), "keys_out");
+    EXPECT_REFUSED(PAIRS(a, b, c, c + 1, nullptr), "values_out");
+    EXPECT_REFUSED(PAIRS(a, b, c, a, nullptr), "keys_in");
+    EXPECT_REFUSED(PAIRS(a, b, c, b, nullptr), "keys_out");
+    EXPECT_REFUSED(PAIRS(a, b, b, d, nullptr), "values_in");
+    EXPECT_REFUSED(PAIRS(a, a, a, a, nullptr), "values_in");
+    EXPECT_REFUSED(cudaprims_argsort(h, a, F32, a, CUDAPRIMS_U16, ITEMS, nullptr), "indices");
     EACH_REFUSES(SORTS | FOLDS, "offsets", OFFSETS(b - 8));
     EACH_REFUSES(ALL, "live_count", .live_count = b, .offset_type = U32);
     expect_nothing_written();
@@ -254,20 +254,20 @@ static void overlaps(cudaprims_handle *handle)
 /* Some systems let the GPU reach all host memory. */
 static void pageable_memory(cudaprims_handle *handle)
 {
-    static _Alignas(8) char host[SLOT_BYTES];
+    static alignas(8) char host[SLOT_BYTES];
     set_up(handle);
-    if (cudaprims_sort(h, host, host, F32, ITEMS, NULL) == CUDAPRIMS_OK) {
+    if (cudaprims_sort(h, host, host, F32, ITEMS, nullptr) == CUDAPRIMS_OK) {
         test_skip("this device reaches pageable memory");
         EXPECT(settings.backend != ON_EMULATOR);
     } else {
-        EXPECT_REFUSED(SCAN(host, b, NULL), "in");
-        EXPECT_REFUSED(SCAN(a, host, NULL), "out");
+        EXPECT_REFUSED(SCAN(host, b, nullptr), "in");
+        EXPECT_REFUSED(SCAN(a, host, nullptr), "out");
         EXPECT_REFUSED(SCAN(a, b, OPTIONS(ROWS, .total = host)), "total");
         EXPECT_REFUSED(REDUCE(a, host, OPTIONS(ROWS)), "out");
-        EXPECT_REFUSED(SORT(host, b, NULL), "keys_in");
+        EXPECT_REFUSED(SORT(host, b, nullptr), "keys_in");
         EXPECT_REFUSED(SORT(a, host, OPTIONS(.offsets = e, .offset_type = U32)), "keys_out");
-        EXPECT_REFUSED(PAIRS(a, b, c, host, NULL), "values_out");
-        EXPECT_REFUSED(ARGSORT(a, host, NULL), "indices");
+        EXPECT_REFUSED(PAIRS(a, b, c, host, nullptr), "values_out");
+        EXPECT_REFUSED(ARGSORT(a, host, nullptr), "indices");
         EXPECT_REFUSED(cudaprims_workspace_set(h, host, sizeof host), "memory");
         EACH_REFUSES(SORTS | FOLDS, "offsets", OFFSETS(host));
         EACH_REFUSES(ALL, "live_count", .live_count = host, .offset_type = U32);
@@ -278,22 +278,22 @@ static void pageable_memory(cudaprims_handle *handle)
 static void nothing_to_do_is_no_error(cudaprims_handle *handle)
 {
     set_up(handle);
-    EXPECT_OK(cudaprims_scan(h, CUDAPRIMS_SUM, NULL, F32, NULL, F32, 0, NULL));
-    EXPECT_OK(cudaprims_sort(h, NULL, NULL, F32, 0, OPTIONS(.segments = 5)));
-    EXPECT_OK(cudaprims_sort_pairs(h, NULL, NULL, F32, NULL, NULL, 4, 0, NULL));
-    EXPECT_OK(cudaprims_argsort(h, NULL, F32, NULL, U32, 0, NULL));
-    EXPECT_OK(cudaprims_reduce(h, CUDAPRIMS_SUM, NULL, F32, NULL, F32, 0, OPTIONS(.row_length = 7)));
-    expect_each(SORTS | FOLDS, CUDAPRIMS_OK, NULL, OPTIONS(.offsets = e, .offset_type = U32));
+    EXPECT_OK(cudaprims_scan(h, CUDAPRIMS_SUM, nullptr, F32, nullptr, F32, 0, nullptr));
+    EXPECT_OK(cudaprims_sort(h, nullptr, nullptr, F32, 0, OPTIONS(.segments = 5)));
+    EXPECT_OK(cudaprims_sort_pairs(h, nullptr, nullptr, F32, nullptr, nullptr, 4, 0, nullptr));
+    EXPECT_OK(cudaprims_argsort(h, nullptr, F32, nullptr, U32, 0, nullptr));
+    EXPECT_OK(cudaprims_reduce(h, CUDAPRIMS_SUM, nullptr, F32, nullptr, F32, 0, OPTIONS(.row_length = 7)));
+    expect_each(SORTS | FOLDS, CUDAPRIMS_OK, nullptr, OPTIONS(.offsets = e, .offset_type = U32));
     expect_nothing_written();
 }
 
 static void inputs_may_overlap(cudaprims_handle *handle)
 {
     SCOPED_ARRAY items = ARRAY_OF(handle, int32_t, 3, 1, 2);
-    SCOPED_ARRAY keys = array_of(handle, NULL, items.bytes);
-    SCOPED_ARRAY values = array_of(handle, NULL, items.bytes);
+    SCOPED_ARRAY keys = array_of(handle, nullptr, items.bytes);
+    SCOPED_ARRAY values = array_of(handle, nullptr, items.bytes);
     const cudaprims_type type = CUDAPRIMS_I32;
-    EXPECT_OK(cudaprims_sort_pairs(handle, items.data, keys.data, type, items.data, values.data, 4, 3, NULL));
+    EXPECT_OK(cudaprims_sort_pairs(handle, items.data, keys.data, type, items.data, values.data, 4, 3, nullptr));
     EXPECT(ARRAY_HOLDS(&values, int32_t, 1, 2, 3));
     EXPECT_OK(cudaprims_scan(handle, CUDAPRIMS_SUM, items.data, type, keys.data, type, 3, OPTIONS(.init = items.data)));
     EXPECT(ARRAY_HOLDS(&keys, int32_t, 6, 7, 9));
@@ -302,7 +302,7 @@ static void inputs_may_overlap(cudaprims_handle *handle)
 static void values_of_no_bytes(cudaprims_handle *handle)
 {
     SCOPED_ARRAY keys = ARRAY_OF(handle, int32_t, 3, 1, 2);
-    EXPECT_OK(cudaprims_sort_pairs(handle, keys.data, keys.data, CUDAPRIMS_I32, NULL, NULL, 0, 3, NULL));
+    EXPECT_OK(cudaprims_sort_pairs(handle, keys.data, keys.data, CUDAPRIMS_I32, nullptr, nullptr, 0, 3, nullptr));
     EXPECT(ARRAY_HOLDS(&keys, int32_t, 1, 2, 3));
 }
 

@@ -8,7 +8,7 @@ static const struct spec long_sort = {
 
 static void grows_once_and_is_released(cudaprims_handle *handle)
 {
-    SCOPED_TRIAL trial = {0};
+    SCOPED_TRIAL trial = {};
     EXPECT(cudaprims_workspace_size(handle) == 0);
     trial_run(&trial, handle, &long_sort);
     const size_t grown = cudaprims_workspace_size(handle);
@@ -30,30 +30,30 @@ static void grows_once_and_is_released(cudaprims_handle *handle)
 static void borrowed_memory_is_kept_apart(cudaprims_handle *handle)
 {
     void *blocks[2];
-    void *again = NULL;
+    void *again = nullptr;
     const uint64_t mark = 0x1234567890;
     for (int on_host = 0; on_host < 2; on_host++) {
         EXPECT_OK(cudaprims_workspace_borrow(handle, &again, 1, on_host));
         EXPECT_OK(cudaprims_workspace_borrow(handle, &blocks[on_host], 5000, on_host));
     }
     EXPECT_OK(cudaprims_copy(handle, blocks[0], &mark, sizeof mark));
-    SCOPED_TRIAL trial = {0};
+    SCOPED_TRIAL trial = {};
     trial_run(&trial, handle, &long_sort);
     EXPECT_OK(cudaprims_workspace_borrow(handle, &again, 100, 0));
     EXPECT_OK(cudaprims_copy(handle, blocks[1], again, sizeof mark));
     EXPECT(again == blocks[0] && *(uint64_t *)blocks[1] == mark);
 
-    EXPECT_REFUSED(cudaprims_workspace_borrow(handle, NULL, 1, 0), "memory");
+    EXPECT_REFUSED(cudaprims_workspace_borrow(handle, nullptr, 1, 0), "memory");
     EXPECT_ERROR(cudaprims_workspace_borrow(handle, &again, SIZE_MAX, 0), CUDAPRIMS_ERROR_MEMORY, "bytes");
     EXPECT_OK(cudaprims_workspace_release(handle));
     EXPECT_OK(cudaprims_workspace_borrow(handle, &again, 0, 1));
-    EXPECT(again == NULL);
+    EXPECT(again == nullptr);
     EXPECT_OK(cudaprims_workspace_borrow(handle, &again, 1, 1)); /* for cudaprims_destroy() to free */
 }
 
 static void a_reserve_serves(cudaprims_handle *handle)
 {
-    SCOPED_TRIAL trial = {0};
+    SCOPED_TRIAL trial = {};
     trial_prepare(&trial, handle, &long_sort);
     const size_t bytes = trial_workspace_bytes(&trial);
     EXPECT_OK(cudaprims_workspace_reserve(handle, bytes));
@@ -69,8 +69,8 @@ static void a_reserve_serves(cudaprims_handle *handle)
 
 static void callers_is_unaligned_garbage(cudaprims_handle *handle)
 {
-    SCOPED_TRIAL trial = {0};
-    SCOPED_ARRAY memory = {0};
+    SCOPED_TRIAL trial = {};
+    SCOPED_ARRAY memory = {};
     const struct spec scan = {
         .call = CUDAPRIMS_CALL_SCAN, .op = CUDAPRIMS_SUM, .in_type = CUDAPRIMS_U32, .count = 300000};
     static const size_t shifts[] = {8, 1, 255};
@@ -84,14 +84,14 @@ static void callers_is_unaligned_garbage(cudaprims_handle *handle)
         array_download(&memory);
         EXPECT(array_guards_intact(&memory));
         EXPECT(cudaprims_workspace_size(handle) == memory.bytes);
-        EXPECT_OK(cudaprims_workspace_set(handle, NULL, 0));
+        EXPECT_OK(cudaprims_workspace_set(handle, nullptr, 0));
     }
 }
 
 static void callers_never_grows(cudaprims_handle *handle)
 {
-    SCOPED_TRIAL trial = {0};
-    SCOPED_ARRAY memory = array_of(handle, NULL, 1000);
+    SCOPED_TRIAL trial = {};
+    SCOPED_ARRAY memory = array_of(handle, nullptr, 1000);
     trial_prepare(&trial, handle, &long_sort);
     EXPECT_OK(cudaprims_workspace_set(handle, memory.data, memory.bytes));
     EXPECT_ERROR(trial_launch(&trial), CUDAPRIMS_ERROR_WORKSPACE, "workspace");
@@ -101,18 +101,18 @@ static void callers_never_grows(cudaprims_handle *handle)
     EXPECT_ERROR(trial_launch(&trial), CUDAPRIMS_ERROR_WORKSPACE, "workspace");
     trial_download(&trial);
     trial_check_arrays(&trial, trial_array_matches);
-    EXPECT(array_holds(&memory, NULL));
+    EXPECT(array_holds(&memory, nullptr));
 
     EXPECT_OK(cudaprims_workspace_release(handle));
     EXPECT_OK(trial_launch(&trial));
     trial_verify(&trial);
-    EXPECT(array_holds(&memory, NULL));
+    EXPECT(array_holds(&memory, nullptr));
 }
 
 static void callers_stays_when_the_stream_changes(cudaprims_handle *handle)
 {
     struct lane lane = lane_open();
-    SCOPED_TRIAL trial = {0};
+    SCOPED_TRIAL trial = {};
     struct spec spec = long_sort;
     spec.own_workspace = true;
     trial_prepare(&trial, handle, &spec);
@@ -121,33 +121,33 @@ static void callers_stays_when_the_stream_changes(cudaprims_handle *handle)
     EXPECT_OK(trial_launch(&trial));
     trial_verify(&trial);
     EXPECT(cudaprims_workspace_size(handle) == trial.workspace.bytes);
-    EXPECT(!array_holds(&trial.workspace, NULL));
-    EXPECT_OK(cudaprims_set_stream(handle, NULL));
+    EXPECT(!array_holds(&trial.workspace, nullptr));
+    EXPECT_OK(cudaprims_set_stream(handle, nullptr));
     lane_close(&lane);
 }
 
 static void arrays_may_not_lie_in_the_callers(cudaprims_handle *handle)
 {
-    SCOPED_ARRAY memory = array_of(handle, NULL, 4096);
+    SCOPED_ARRAY memory = array_of(handle, nullptr, 4096);
     char *bytes = memory.data;
     EXPECT_OK(cudaprims_workspace_set(handle, bytes + 1023, 2048));
-    EXPECT_REFUSED(cudaprims_sort(handle, bytes, bytes + 3072, CUDAPRIMS_U8, 1024, NULL), "keys_in");
-    EXPECT_REFUSED(cudaprims_sort(handle, bytes, bytes + 3070, CUDAPRIMS_U8, 1000, NULL), "keys_out");
-    EXPECT(array_holds(&memory, NULL));
-    EXPECT_OK(cudaprims_workspace_set(handle, NULL, 0));
+    EXPECT_REFUSED(cudaprims_sort(handle, bytes, bytes + 3072, CUDAPRIMS_U8, 1024, nullptr), "keys_in");
+    EXPECT_REFUSED(cudaprims_sort(handle, bytes, bytes + 3070, CUDAPRIMS_U8, 1000, nullptr), "keys_out");
+    EXPECT(array_holds(&memory, nullptr));
+    EXPECT_OK(cudaprims_workspace_set(handle, nullptr, 0));
 }
 
 static void bad_queries(cudaprims_handle *handle)
 {
     size_t bytes = 7;
     const cudaprims_type type = CUDAPRIMS_F32;
-    EXPECT_REFUSED(cudaprims_workspace_query(handle, CUDAPRIMS_CALL_SORT, type, 0, 9, NULL, NULL), "bytes");
-    EXPECT_REFUSED(cudaprims_workspace_query(handle, (cudaprims_call)0, type, 0, 9, NULL, &bytes), "call");
-    EXPECT_REFUSED(cudaprims_workspace_query(handle, CUDAPRIMS_CALL_SORT, 0, 0, 9, NULL, &bytes), "in_type");
-    EXPECT_REFUSED(cudaprims_workspace_query(handle, CUDAPRIMS_CALL_SORT, type, 4, 9, NULL, &bytes), "out_size");
-    EXPECT_REFUSED(cudaprims_workspace_query(handle, CUDAPRIMS_CALL_SCAN, type, 2, 9, NULL, &bytes), "out_size");
-    EXPECT_REFUSED(cudaprims_workspace_query(handle, CUDAPRIMS_CALL_ARGSORT, type, 1, 9, NULL, &bytes), "out_size");
-    EXPECT_REFUSED(cudaprims_workspace_query(handle, CUDAPRIMS_CALL_SORT, type, 0, SIZE_MAX, NULL, &bytes), "count");
+    EXPECT_REFUSED(cudaprims_workspace_query(handle, CUDAPRIMS_CALL_SORT, type, 0, 9, nullptr, nullptr), "bytes");
+    EXPECT_REFUSED(cudaprims_workspace_query(handle, (cudaprims_call)0, type, 0, 9, nullptr, &bytes), "call");
+    EXPECT_REFUSED(cudaprims_workspace_query(handle, CUDAPRIMS_CALL_SORT, 0, 0, 9, nullptr, &bytes), "in_type");
+    EXPECT_REFUSED(cudaprims_workspace_query(handle, CUDAPRIMS_CALL_SORT, type, 4, 9, nullptr, &bytes), "out_size");
+    EXPECT_REFUSED(cudaprims_workspace_query(handle, CUDAPRIMS_CALL_SCAN, type, 2, 9, nullptr, &bytes), "out_size");
+    EXPECT_REFUSED(cudaprims_workspace_query(handle, CUDAPRIMS_CALL_ARGSORT, type, 1, 9, nullptr, &bytes), "out_size");
+    EXPECT_REFUSED(cudaprims_workspace_query(handle, CUDAPRIMS_CALL_SORT, type, 0, SIZE_MAX, nullptr, &bytes), "count");
     EXPECT_REFUSED(cudaprims_workspace_query(handle, CUDAPRIMS_CALL_SORT, type, 0, 9, OPTIONS(.segments = 2), &bytes),
                    "segments");
     EXPECT(bytes == 7);
@@ -175,14 +175,14 @@ static void sorts_need_little_more_than_a_copy(cudaprims_handle *handle)
             cudaprims_options options = {.offsets = &count, .offset_type = CUDAPRIMS_U64, .segments = count / 4};
             const size_t keys = count * size_of(types[t]);
             const size_t pairs = keys + 4 * count;
-            EXPECT(query(handle, CUDAPRIMS_CALL_SORT, types[t], 0, count, NULL) <= keys + keys / 4 + megabyte);
+            EXPECT(query(handle, CUDAPRIMS_CALL_SORT, types[t], 0, count, nullptr) <= keys + keys / 4 + megabyte);
             EXPECT(query(handle, CUDAPRIMS_CALL_SORT_PAIRS, types[t], 4, count, &options) <=
                    pairs + pairs / 4 + megabyte);
             EXPECT(query(handle, CUDAPRIMS_CALL_ARGSORT, types[t], 4, count, &options) <=
                    pairs + pairs / 4 + keys + megabyte);
             for (size_t size = 1; size <= 40; size++) {
                 const size_t both = keys + size * count;
-                EXPECT(query(handle, CUDAPRIMS_CALL_SORT_PAIRS, types[t], size, count, NULL) <=
+                EXPECT(query(handle, CUDAPRIMS_CALL_SORT_PAIRS, types[t], size, count, nullptr) <=
                        both + both / 4 + megabyte);
                 EXPECT(query(handle, CUDAPRIMS_CALL_SORT_PAIRS, types[t], size, count, &options) <=
                        both + both / 4 + megabyte);

@@ -4,7 +4,6 @@
 
 #include <cudaprims/detail/inline.h>
 #include <math.h>
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -1,7 +1,6 @@
 /* Weak scaling of libcudaprims-mpi: mpirun -n RANKS mpi-bench [host|gpu] [ITEMS PER RANK]
  * Prints the median time of the slowest rank for each call, beside that of the same call on each piece alone. */
 #include <cudaprims/mpi.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -57,11 +56,11 @@ static cudaprims_status call(enum kind kind, size_t count, bool across)
 {
     const cudaprims_options options = {.flags = kind == EXACT_SUM ? CUDAPRIMS_EXACT : 0};
     if (kind == SORT)
-        return CALL(sort, in, out, CUDAPRIMS_U64, count, NULL);
+        return CALL(sort, in, out, CUDAPRIMS_U64, count, nullptr);
     if (kind == SORT_PAIRS)
-        return CALL(sort_pairs, in, out, CUDAPRIMS_U64, in, values_out, sizeof(uint64_t), count, NULL);
+        return CALL(sort_pairs, in, out, CUDAPRIMS_U64, in, values_out, sizeof(uint64_t), count, nullptr);
     if (kind == SCAN)
-        return CALL(scan, CUDAPRIMS_SUM, in, CUDAPRIMS_F64, out, CUDAPRIMS_F64, count, NULL);
+        return CALL(scan, CUDAPRIMS_SUM, in, CUDAPRIMS_F64, out, CUDAPRIMS_F64, count, nullptr);
     return CALL(reduce, CUDAPRIMS_SUM, in, CUDAPRIMS_F64, &sum, CUDAPRIMS_F64, count, &options);
 }
 
@@ -158,7 +157,7 @@ int main(int argc, char **argv)
 
     must(cudaprims_create(&handle, on_gpu ? 0 : CUDAPRIMS_HOST));
     host = calloc(count, sizeof *host);
-    require(host != NULL, "out of memory");
+    require(host != nullptr, "out of memory");
     void **arrays[] = {&in, &out, &values_out};
     for (int i = 0; i < 3; i++)
         must(cudaprims_malloc(handle, arrays[i], count * sizeof *host));

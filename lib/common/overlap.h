@@ -1,7 +1,6 @@
 #ifndef CP_COMMON_OVERLAP_H
 #define CP_COMMON_OVERLAP_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

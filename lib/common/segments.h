@@ -13,7 +13,7 @@ enum cp_fault {
     CP_FAULT_INDEX       /* an index does not fit its type */
 };
 
-enum cp_layout {
+enum cp_layout : uint32_t {
     CP_WHOLE,  /* one segment of all the items */
     CP_LIVE,   /* one segment, whose length is positions[0] */
     CP_ROWS,   /* segments of row_length items */
@@ -22,11 +22,11 @@ enum cp_layout {
 
 struct cp_segments {
     const void *positions;
-    uint64_t items;        /* the call's count, below 2^63 */
-    uint64_t count;        /* segments: 1 for CP_WHOLE and CP_LIVE, else 0 or more */
-    uint64_t row_length;   /* of CP_ROWS; `items` for CP_WHOLE */
-    uint64_t max_length;   /* the tightest bound known at the call, at most `items` */
-    uint32_t layout;       /* enum cp_layout */
+    uint64_t items;      /* the call's count, below 2^63 */
+    uint64_t count;      /* segments: 1 for CP_WHOLE and CP_LIVE, else 0 or more */
+    uint64_t row_length; /* of CP_ROWS; `items` for CP_WHOLE */
+    uint64_t max_length; /* the tightest bound known at the call, at most `items` */
+    enum cp_layout layout;
     uint32_t type;         /* the cudaprims_type of `positions` */
     uint32_t base;         /* 1 with CUDAPRIMS_ONE_BASED, else 0 */
     uint32_t offset_words; /* of 32 bits, in each of `positions`; 0 without them */

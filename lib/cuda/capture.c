@@ -55,7 +55,7 @@ void cp_capture_salvage(struct cp_cuda *cuda)
 
 static CUresult tie_to_graph(struct cp_loan *loan, CUgraph graph)
 {
-    CUuserObject object = NULL;
+    CUuserObject object = nullptr;
     CUresult result = cp_driver.object_create(&object, loan, end_loan, 1, CU_USER_OBJECT_NO_DESTRUCTOR_SYNC);
     if (result != CUDA_SUCCESS) {
         end_loan(loan);
@@ -73,7 +73,7 @@ static cudaprims_status lend(struct cp_cuda *cuda, CUgraph graph, struct cp_regi
     struct cp_loan *loan = malloc(sizeof *loan);
     if (!loan)
         return cp_fail(CUDAPRIMS_ERROR_MEMORY, "cannot allocate host memory for a graph");
-    struct cp_region lent = {0};
+    struct cp_region lent = {};
     const cudaprims_status status = cp_region_allocate(cuda, &lent, bytes, zeroed, cuda->loan_upkeep);
     if (status) {
         free(loan);

@@ -15,10 +15,10 @@ CUresult cp_context_current(CUcontext *context, CUdevice *device)
     /* A primary context stays current after a reset, and may still name its device. */
     if (result == CUDA_SUCCESS && *context &&
         says_no_context(CP_DRIVER_OPTIONAL(context_id, *context, &(unsigned long long){0})))
-        *context = NULL;
+        *context = nullptr;
     if (!says_no_context(result))
         return result;
-    *context = NULL;
+    *context = nullptr;
     return CUDA_SUCCESS;
 }
 
@@ -26,7 +26,7 @@ cudaprims_status cp_context_enter(CUcontext context, struct cp_entry *entry)
 {
     /* In the default mode, an allocation or a wait here would end a capture in any thread. */
     *entry = (struct cp_entry){.callers_mode = CU_STREAM_CAPTURE_MODE_RELAXED};
-    CUcontext callers = NULL;
+    CUcontext callers = nullptr;
     CUresult result = cp_driver.context_current(&callers);
     entry->pushed = callers != context;
     if (result == CUDA_SUCCESS && entry->pushed)
@@ -34,7 +34,7 @@ cudaprims_status cp_context_enter(CUcontext context, struct cp_entry *entry)
     if (result == CUDA_SUCCESS) {
         result = cp_driver.capture_mode(&entry->callers_mode);
         if (result != CUDA_SUCCESS && entry->pushed)
-            cp_driver.context_pop(&(CUcontext){NULL});
+            cp_driver.context_pop(&(CUcontext){nullptr});
     }
     return cp_driver_check(result, "enter the GPU's context");
 }
@@ -43,14 +43,14 @@ cudaprims_status cp_context_leave(struct cp_entry *entry, cudaprims_status statu
 {
     cp_driver.capture_mode(&entry->callers_mode);
     if (entry->pushed)
-        cp_driver.context_pop(&(CUcontext){NULL});
+        cp_driver.context_pop(&(CUcontext){nullptr});
     return status;
 }
 
 /* With the green context current. */
 static CUresult adopt_green(struct cp_cuda *cuda)
 {
-    struct cp_sm_resource resource = {0};
+    struct cp_sm_resource resource = {};
     CUresult result = CP_DRIVER_OPTIONAL(context_resource, cuda->context.chosen, &resource, CP_RESOURCE_TYPE_SM);
     if (result == CUDA_SUCCESS && resource.multiprocessors) {
         cuda->gpu.multiprocessors = resource.multiprocessors;
@@ -64,29 +64,29 @@ static CUresult adopt_green(struct cp_cuda *cuda)
 static CUresult choose(struct cp_cuda *cuda)
 {
     struct cp_context *context = &cuda->context;
-    CUcontext current = NULL;
+    CUcontext current = nullptr;
     CUdevice device = 0;
     CUresult result = cp_context_current(&current, &device);
     if (device != cuda->device)
-        current = NULL;
+        current = nullptr;
 
     /* To retain the primary context is to create it, which costs a caller with its own much time and memory. */
     int uses_primary = 1;
     if (result == CUDA_SUCCESS && current)
         result = cp_driver.primary_state(cuda->device, &(unsigned){0}, &uses_primary);
-    CUcontext primary = NULL;
+    CUcontext primary = nullptr;
     if (result == CUDA_SUCCESS && uses_primary)
         result = cp_driver.primary_retain(&primary, cuda->device);
     if (result != CUDA_SUCCESS)
         return result;
-    context->retains_primary = primary != NULL;
+    context->retains_primary = primary != nullptr;
     context->chosen = current ? current : primary;
     context->owner = primary ? primary : current;
     if (context->chosen == context->owner)
         return CUDA_SUCCESS;
 
-    void *green = NULL;
-    result = CP_DRIVER_OPTIONAL(stream_green_context, NULL, &green);
+    void *green = nullptr;
+    result = CP_DRIVER_OPTIONAL(stream_green_context, nullptr, &green);
     if (result != CUDA_SUCCESS && result != CUDA_ERROR_NOT_SUPPORTED)
         return result;
     if (green)
@@ -123,7 +123,7 @@ static bool has_lost_mailbox(const struct cp_cuda *cuda)
         result = cp_driver.context_push(cuda->context.owner);
         if (result == CUDA_SUCCESS) {
             result = cp_driver_buffer_id(cuda->mailbox, &id);
-            cp_driver.context_pop(&(CUcontext){NULL});
+            cp_driver.context_pop(&(CUcontext){nullptr});
         }
     }
     return result == CUDA_SUCCESS ? id != cuda->context.mailbox_id : says_no_context(result);
@@ -132,7 +132,8 @@ static bool has_lost_mailbox(const struct cp_cuda *cuda)
 /* A green context owns no memory, but its streams outlive it, and from then on fail every call. */
 static bool has_lost_witness(const struct cp_context *context)
 {
-    return context->green_witness && cp_driver_stream_owner(context->green_witness, &(CUcontext){NULL}) != CUDA_SUCCESS;
+    return context->green_witness &&
+           cp_driver_stream_owner(context->green_witness, &(CUcontext){nullptr}) != CUDA_SUCCESS;
 }
 
 static bool has_changed_id(const struct cp_context *context)

@@ -92,7 +92,7 @@ static cudaprims_status choose_device(struct cp_cuda *cuda, int ordinal, bool *a
         return cp_fail(CUDAPRIMS_ERROR_NO_DEVICE, "no GPU for device %d: the NVIDIA driver finds %d", ordinal, count);
 
     if (ordinal == CUDAPRIMS_AUTO) {
-        CUcontext current = NULL;
+        CUcontext current = nullptr;
         result = cp_context_current(&current, &ordinal); /* a CUdevice is its ordinal */
         if (result != CUDA_SUCCESS)
             return cp_driver_fail(result, "find this thread's GPU");
@@ -150,7 +150,7 @@ static cudaprims_status describe_device(struct cp_cuda *cuda)
 
 static cudaprims_status acquire_resources(struct cp_cuda *cuda)
 {
-    void *mailbox = NULL;
+    void *mailbox = nullptr;
     CUresult result = cp_driver.allocate_host(&mailbox, sizeof *cuda->mailbox, CU_MEMHOSTALLOC_DEVICEMAP);
     if (result == CUDA_SUCCESS) {
         cuda->mailbox = mailbox;

@@ -8,10 +8,10 @@
 enum { OLDEST_DRIVER = CUDA_VERSION / 1000 * 1000 };
 
 #if CUDA_VERSION >= 12040
-_Static_assert(sizeof(struct cp_sm_resource) == sizeof(CUdevResource) &&
-                   offsetof(struct cp_sm_resource, multiprocessors) == offsetof(CUdevResource, sm.smCount) &&
-                   (int)CP_RESOURCE_TYPE_SM == (int)CU_DEV_RESOURCE_TYPE_SM,
-               "struct cp_sm_resource must match cuda.h");
+static_assert(sizeof(struct cp_sm_resource) == sizeof(CUdevResource) &&
+                  offsetof(struct cp_sm_resource, multiprocessors) == offsetof(CUdevResource, sm.smCount) &&
+                  (int)CP_RESOURCE_TYPE_SM == (int)CU_DEV_RESOURCE_TYPE_SM,
+              "struct cp_sm_resource must match cuda.h");
 #endif
 
 struct cp_driver cp_driver;
@@ -44,7 +44,7 @@ static void load(void)
 
 static const char *explain(CUresult result)
 {
-    const char *text = NULL;
+    const char *text = nullptr;
     if (!cp_driver.error_string || cp_driver.error_string(result, &text) != CUDA_SUCCESS || !text)
         return "unknown error";
     return text;
@@ -94,7 +94,7 @@ CUresult cp_driver_buffer_id(const void *pointer, unsigned long long *id)
 
 CUresult cp_driver_stream_owner(CUstream stream, CUcontext *owner)
 {
-    const CUresult result = CP_DRIVER_OPTIONAL(stream_contexts, stream, owner, &(void *){NULL});
+    const CUresult result = CP_DRIVER_OPTIONAL(stream_contexts, stream, owner, &(void *){nullptr});
     return result == CUDA_ERROR_NOT_SUPPORTED ? cp_driver.stream_context(stream, owner) : result;
 }
 

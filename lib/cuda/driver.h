@@ -4,7 +4,6 @@
 
 #include "error.h"
 #include <cuda.h>
-#include <stdbool.h>
 
 /* A plain name means different functions in different versions of cuda.h, so each symbol and its type are spelled
  * out. X(member, symbol, parameters...) */
@@ -93,7 +92,7 @@ CUresult cp_driver_buffer_id(const void *pointer, unsigned long long *id);
 CUresult cp_driver_stream_owner(CUstream stream, CUcontext *owner);
 
 /* `action` completes "cannot ...". */
-cudaprims_status cp_driver_fail(CUresult result, const char *action) __attribute__((cold));
+[[gnu::cold]] cudaprims_status cp_driver_fail(CUresult result, const char *action);
 
 static inline cudaprims_status cp_driver_check(CUresult result, const char *action)
 {

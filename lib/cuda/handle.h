@@ -27,7 +27,7 @@ struct cp_span {
 /* Host memory that kernels write. */
 struct cp_mailbox {
     _Atomic uint32_t fault;
-    _Alignas(64) cudaprims_summary result; /* the largest single result */
+    alignas(64) cudaprims_summary result; /* the largest single result */
 };
 
 /* What the calls of the latest capture share. The memory belongs to `loans`. */
@@ -114,7 +114,7 @@ cudaprims_status cp_context_leave(struct cp_entry *entry, cudaprims_status statu
  * CP_GREEN_CONTEXT_DESTROYED it can all be freed. So every public call asks first. */
 enum cp_context_fate { CP_CONTEXT_ALIVE, CP_GREEN_CONTEXT_DESTROYED, CP_CONTEXT_DESTROYED };
 enum cp_context_fate cp_context_fate(const struct cp_cuda *cuda);
-cudaprims_status cp_context_fail(void) __attribute__((cold));
+[[gnu::cold]] cudaprims_status cp_context_fail(void);
 cudaprims_status cp_context_check(const struct cp_cuda *cuda); /* fails unless it is alive */
 
 /* stream.c */

@@ -26,7 +26,7 @@ static enum cp_module module_of(enum cp_kernel kernel)
 static cudaprims_status load_module(struct cp_cuda *cuda, enum cp_module module)
 {
     const cudaprims_device_info *info = &cuda->handle.info;
-    CUmodule loaded = NULL;
+    CUmodule loaded = nullptr;
     const CUresult result = cp_driver.module_load(&loaded, cp_module_image(module));
     switch (result) {
     case CUDA_SUCCESS:
@@ -51,7 +51,7 @@ static cudaprims_status load_module(struct cp_cuda *cuda, enum cp_module module)
 static cudaprims_status load_kernel(struct cp_cuda *cuda, enum cp_kernel kernel)
 {
     const struct row *row = &rows[kernel];
-    CUfunction function = NULL;
+    CUfunction function = nullptr;
     int compiled_for = 0;
     CUresult result = cp_driver.module_function(&function, cuda->modules[module_of(kernel)], row->symbol);
     const size_t shared = row->shared == CP_SHARED_ANY ? cuda->gpu.shared_per_block : row->shared;
@@ -107,7 +107,7 @@ cudaprims_status cp_call_launch_shape(const struct cp_call *call, enum cp_kernel
                                    .attrs = &early,
                                    .numAttrs = may_start_early(cuda, kernel)};
     void *arguments[] = {cp_pointer(cp_address(params))};
-    const CUresult result = cp_driver.launch(&config, cuda->kernels[kernel].function, arguments, NULL);
+    const CUresult result = cp_driver.launch(&config, cuda->kernels[kernel].function, arguments, nullptr);
     cuda->has_launched |= result == CUDA_SUCCESS;
     return cp_driver_check(result, "launch a kernel");
 }

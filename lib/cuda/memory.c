@@ -6,7 +6,7 @@ static cudaprims_status allocate(struct cp_cuda *cuda, void **memory, size_t byt
 {
     CP_TRY(cp_stream_allow_wait(cuda, "an allocation"));
     CUdeviceptr address = 0;
-    void *start = NULL;
+    void *start = nullptr;
     const CUresult result =
         on_host ? cp_driver.allocate_host(&start, bytes, CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP)
                 : cp_driver.allocate(&address, bytes);

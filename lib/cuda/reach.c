@@ -26,7 +26,7 @@ static CUresult examine(CUdeviceptr address, struct pointer_info *info)
                                    CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE};
     void *answers[] = {&info->type,         &info->managed,   &info->device, (void *)&info->context,
                        (void *)&info->pool, &info->on_device, &info->start,  &info->bytes};
-    *info = (struct pointer_info){0};
+    *info = (struct pointer_info){};
     return cp_driver.pointer_attributes(sizeof asked / sizeof *asked, asked, answers, address);
 }
 
@@ -35,7 +35,7 @@ static CUresult examine(CUdeviceptr address, struct pointer_info *info)
 static bool is_graph_memory(const struct cp_cuda *cuda, const void *start)
 {
     CUstreamCaptureStatus state = CU_STREAM_CAPTURE_STATUS_NONE;
-    cp_driver.capture_info(cuda->handle.stream, &state, NULL, NULL, NULL, NULL);
+    cp_driver.capture_info(cuda->handle.stream, &state, nullptr, nullptr, nullptr, nullptr);
     int ends[2];
     if (state != CU_STREAM_CAPTURE_STATUS_ACTIVE || pipe2(ends, O_CLOEXEC) != 0)
         return false;

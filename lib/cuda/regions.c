@@ -48,7 +48,7 @@ CUresult cp_region_release(struct cp_cuda *cuda, void *start, CUstream stream)
 void cp_region_salvage(const struct cp_cuda *cuda, const struct cp_region *region)
 {
     /* Freeing needs some context, and the primary one can always be had. */
-    CUcontext primary = NULL;
+    CUcontext primary = nullptr;
     if (!region->pool_id || cp_driver.primary_retain(&primary, cuda->device) != CUDA_SUCCESS)
         return;
     struct cp_entry entry;
@@ -80,7 +80,7 @@ cudaprims_status cp_region_replace(struct cp_cuda *cuda, struct cp_region *regio
         result = cp_region_release(cuda, region->start, cuda->upkeep);
     if (result != CUDA_SUCCESS)
         return cp_driver_fail(result, "free the workspace");
-    *region = (struct cp_region){0};
+    *region = (struct cp_region){};
     const cudaprims_status status =
         bytes ? cp_region_allocate(cuda, region, bytes, zeroed, cuda->upkeep) : CUDAPRIMS_OK;
     return cp_stream_mark(cuda, cuda->upkeep, status);
@@ -102,6 +102,6 @@ cudaprims_status cp_regions_provide(struct cp_cuda *cuda, const struct cp_needs 
 struct cp_region cp_region_of_workspace(const struct cp_cuda *cuda)
 {
     if (cuda->handle.workspace_is_callers)
-        return (struct cp_region){0};
+        return (struct cp_region){};
     return (struct cp_region){cuda->handle.workspace, cuda->handle.workspace_bytes, cuda->workspace_pool_id};
 }

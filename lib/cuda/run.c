@@ -40,7 +40,7 @@ static cudaprims_status freeze_init(struct cp_cuda *cuda, struct cp_job *job, co
     }
     job->init_bits = 0;
     memcpy(&job->init_bits, init->start, init->bytes); /* every CUDA host is little-endian */
-    job->init = NULL;
+    job->init = nullptr;
     return CUDAPRIMS_OK;
 }
 
@@ -86,16 +86,16 @@ static cudaprims_status launch(struct cp_call call, const struct cp_job *job)
 
 static cudaprims_status enqueue(struct cp_cuda *cuda, const struct cp_job *job)
 {
-    CUgraph graph = NULL;
+    CUgraph graph = nullptr;
     cuuint64_t id = 0;
     cudaprims_status status = cp_stream_capture(cuda, &graph, &id);
     if (status)
         return status;
-    cuda->capturing = graph != NULL;
+    cuda->capturing = graph != nullptr;
     cuda->has_launched = false;
     /* Only a wait for the whole GPU tells that a graph has finished with an accumulator's state. */
     if (graph && job->partial == cuda->kept_partial)
-        cuda->kept_partial = NULL;
+        cuda->kept_partial = nullptr;
 
     const struct cp_needs needs = needs_of(&cuda->gpu, job);
     struct cp_call call = {.handle = &cuda->handle, .gpu = &cuda->gpu, .fault = cp_fault_slot(cuda)};
@@ -117,7 +117,7 @@ static cudaprims_status enqueue(struct cp_cuda *cuda, const struct cp_job *job)
 
 static cudaprims_status run(struct cp_cuda *cuda, struct cp_job *job)
 {
-    struct delivery delivery = {NULL, 0};
+    struct delivery delivery = {nullptr, 0};
     cp_capture_collect(cuda, false);
     cudaprims_status status = resolve_arrays(cuda, job, &delivery);
     if (!status && delivery.to)

@@ -15,17 +15,17 @@ CUcontext cp_stream_context(const struct cp_cuda *cuda)
 cudaprims_status cp_stream_capture(struct cp_cuda *cuda, CUgraph *graph, cuuint64_t *id)
 {
     CUstreamCaptureStatus state = CU_STREAM_CAPTURE_STATUS_NONE;
-    CUresult result = cp_driver.capture_info(cuda->handle.stream, &state, id, graph, NULL, NULL);
+    CUresult result = cp_driver.capture_info(cuda->handle.stream, &state, id, graph, nullptr, nullptr);
     if (result == CUDA_SUCCESS && state == CU_STREAM_CAPTURE_STATUS_INVALIDATED)
         result = CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
     if (state != CU_STREAM_CAPTURE_STATUS_ACTIVE)
-        *graph = NULL;
+        *graph = nullptr;
     return cp_driver_check(result, "use the handle's stream");
 }
 
 cudaprims_status cp_stream_allow_wait(struct cp_cuda *cuda, const char *what)
 {
-    CUgraph graph = NULL;
+    CUgraph graph = nullptr;
     cuuint64_t id = 0;
     const cudaprims_status status = cp_stream_capture(cuda, &graph, &id);
     if (status || !graph)
@@ -42,7 +42,7 @@ static cudaprims_status refuse_capture_across_contexts(struct cp_cuda *cuda)
 /* If the caller's context is another one on the handle's GPU, makes an event for the work in its default stream. */
 static cudaprims_status mark_callers_stream(struct cp_cuda *cuda, CUevent *mark)
 {
-    CUcontext callers = NULL;
+    CUcontext callers = nullptr;
     CUdevice device = 0;
     CP_TRY(cp_driver_check(cp_driver.context_current(&callers), "find this thread's context"));
     if (!callers || callers == cuda->context.chosen)
@@ -68,7 +68,7 @@ static cudaprims_status follow_callers_stream(struct cp_cuda *cuda, CUevent mark
  * its own, so the handle's stream waits for that one here, and that one waits for the handle's in cp_stream_leave(). */
 cudaprims_status cp_stream_enter(struct cp_cuda *cuda, struct cp_entry *entry)
 {
-    CUevent mark = NULL;
+    CUevent mark = nullptr;
     cudaprims_status status = is_default(cuda->handle.stream) ? mark_callers_stream(cuda, &mark) : CUDAPRIMS_OK;
     if (!status)
         status = cp_context_enter(cp_stream_context(cuda), entry);
@@ -127,7 +127,7 @@ cudaprims_status cp_stream_wait(struct cp_cuda *cuda)
 /* The primary context and its green ones share kernels and memory, so a handle of any takes the streams of all. */
 static cudaprims_status check_owner(const struct cp_cuda *cuda, CUstream stream)
 {
-    CUcontext owner = NULL;
+    CUcontext owner = nullptr;
     const CUresult result = cp_driver_stream_owner(stream, &owner);
     if (result == CUDA_ERROR_INVALID_HANDLE ||
         (result == CUDA_SUCCESS && owner != cuda->context.owner && owner != cuda->context.chosen))
@@ -160,7 +160,7 @@ cudaprims_status cp_cuda_push_context(cudaprims_handle *handle)
 cudaprims_status cp_cuda_pop_context(cudaprims_handle *handle)
 {
     const struct cp_context *context = &cp_cuda_of(handle)->context;
-    CUcontext current = NULL;
+    CUcontext current = nullptr;
     CP_TRY(cp_driver_check(cp_driver.context_current(&current), "leave the GPU's context"));
     if (current != context->chosen && current != context->owner)
         return cp_fail(CUDAPRIMS_ERROR_ARGUMENT, "the context of handle is not current on this thread");

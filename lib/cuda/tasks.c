@@ -20,5 +20,5 @@ struct cp_planner cp_planner_of(enum cp_task task)
     case CP_ARGSORT:
         return (struct cp_planner){cp_sort_needs, cp_sort_launch};
     }
-    __builtin_unreachable();
+    unreachable();
 }

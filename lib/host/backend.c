@@ -10,9 +10,8 @@
 
 enum { HUGE_PAGE_BYTES = 2 << 20 };
 
-static cudaprims_status nothing_pending(cudaprims_handle *handle)
+static cudaprims_status nothing_pending(cudaprims_handle *)
 {
-    (void)handle;
     return CUDAPRIMS_OK;
 }
 
@@ -22,9 +21,8 @@ static cudaprims_status set_stream(cudaprims_handle *handle, struct CUstream_st 
     return CUDAPRIMS_OK;
 }
 
-static cudaprims_status allocate(cudaprims_handle *handle, void **memory, size_t bytes, bool on_host)
+static cudaprims_status allocate(cudaprims_handle *, void **memory, size_t bytes, [[maybe_unused]] bool on_host)
 {
-    (void)handle, (void)on_host;
     const bool huge = bytes >= 2 * HUGE_PAGE_BYTES;
     if (posix_memalign(memory, huge ? HUGE_PAGE_BYTES : CP_SCRATCH_ALIGNMENT, bytes))
         return cp_fail(CUDAPRIMS_ERROR_MEMORY, "cannot allocate %zu bytes of host memory", bytes);
@@ -36,29 +34,26 @@ static cudaprims_status allocate(cudaprims_handle *handle, void **memory, size_t
     return CUDAPRIMS_OK;
 }
 
-static cudaprims_status release(cudaprims_handle *handle, void *memory)
+static cudaprims_status release(cudaprims_handle *, void *memory)
 {
-    (void)handle;
     free(memory);
     return CUDAPRIMS_OK;
 }
 
-static cudaprims_status copy(cudaprims_handle *handle, void *to, const void *from, size_t bytes)
+static cudaprims_status copy(cudaprims_handle *, void *to, const void *from, size_t bytes)
 {
-    (void)handle;
     memmove(to, from, bytes);
     return CUDAPRIMS_OK;
 }
 
-static cudaprims_status check_reach(cudaprims_handle *handle, const struct cp_array *array)
+static cudaprims_status check_reach(cudaprims_handle *, const struct cp_array *)
 {
-    (void)handle, (void)array;
     return CUDAPRIMS_OK;
 }
 
 static cudaprims_status resize_workspace(cudaprims_handle *handle, size_t bytes)
 {
-    void *memory = NULL;
+    void *memory = nullptr;
     const cudaprims_status status = bytes ? allocate(handle, &memory, bytes, true) : CUDAPRIMS_OK;
     if (status)
         return status;
@@ -86,7 +81,7 @@ static cudaprims_status run(cudaprims_handle *handle, const struct cp_job *job)
     const struct cp_host_task task = cp_host_task_of(job);
     const size_t staging_room = cp_staging_room(job), bytes = task.needs(host, job);
     CP_TRY(cp_fail_fault(cp_bounds_check(host, job)));
-    void *scratch = NULL;
+    void *scratch = nullptr;
     if (staging_room || bytes)
         CP_TRY(cp_workspace_take(handle, staging_room + bytes, &scratch));
     if (!staging_room)
@@ -94,7 +89,7 @@ static cudaprims_status run(cudaprims_handle *handle, const struct cp_job *job)
 
     struct cp_job staged = *job;
     staged.out = scratch;
-    CP_TRY(task.run(host, &staged, bytes ? (char *)scratch + staging_room : NULL));
+    CP_TRY(task.run(host, &staged, bytes ? (char *)scratch + staging_room : nullptr));
     memcpy(job->out, staged.out, cp_job_staged_bytes(job));
     return CUDAPRIMS_OK;
 }

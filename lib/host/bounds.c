@@ -54,9 +54,8 @@ static unsigned faults_of(const struct check *check, const uint64_t *bounds, siz
     return faults & ~(1U << CP_FAULT_NONE);
 }
 
-static void check_grain(void *context, size_t grain, unsigned thread)
+static void check_grain(void *context, size_t grain, [[maybe_unused]] unsigned thread)
 {
-    (void)thread;
     struct check *check = context;
     const uint64_t end = cp_min(check->count, (grain + 1) * CHECK_GRAIN);
     for (uint64_t first = grain * CHECK_GRAIN; first < end; first += CP_BOUNDS_BATCH) {

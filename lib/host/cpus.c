@@ -5,15 +5,14 @@
 #include "common/arithmetic.h"
 #include <limits.h>
 #include <pthread.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 /* Weak references: these are NULL in a program without OpenMP. */
-__attribute__((weak)) int omp_get_max_threads(void), omp_get_thread_limit(void);
-__attribute__((weak)) int omp_get_active_level(void), omp_get_max_active_levels(void);
-__attribute__((weak)) int omp_get_proc_bind(void), omp_get_num_places(void), omp_get_place_num_procs(int place);
-__attribute__((weak)) void omp_get_place_proc_ids(int place, int *ids);
+[[gnu::weak]] int omp_get_max_threads(void), omp_get_thread_limit(void);
+[[gnu::weak]] int omp_get_active_level(void), omp_get_max_active_levels(void);
+[[gnu::weak]] int omp_get_proc_bind(void), omp_get_num_places(void), omp_get_place_num_procs(int place);
+[[gnu::weak]] void omp_get_place_proc_ids(int place, int *ids);
 
 /* Stubs for serial builds define only the oldest of OpenMP's functions. */
 static bool has_openmp(void)
@@ -30,7 +29,7 @@ static unsigned openmp_threads(void)
 static unsigned count_in_environment(const char *name, unsigned otherwise)
 {
     const char *text = getenv(name);
-    char *end = NULL;
+    char *end = nullptr;
     const long count = text ? strtol(text, &end, 10) : 0;
     return count > 0 && count <= INT_MAX && (!*end || *end == ',' || *end == ' ') ? (unsigned)count : otherwise;
 }

@@ -36,7 +36,7 @@ static struct {
     atomic_uint sleepers; /* those of the workers for which `wakeups` has not been posted */
     atomic_uint ceiling;  /* on the workers, once the system has refused a thread */
     sem_t wakeups;
-    _Alignas(64) atomic_uint requested;
+    alignas(64) atomic_uint requested;
 } pool;
 
 static size_t thread_local_bytes;
@@ -48,22 +48,21 @@ static void reset_pool(void)
     sem_init(&pool.wakeups, 0, 0);
 }
 
-static int add_thread_local_bytes(struct dl_phdr_info *module, size_t size, void *unused)
+static int add_thread_local_bytes(struct dl_phdr_info *module, [[maybe_unused]] size_t size, void *)
 {
-    (void)size, (void)unused;
     for (size_t i = 0; i < module->dlpi_phnum; i++)
         if (module->dlpi_phdr[i].p_type == PT_TLS)
             thread_local_bytes += module->dlpi_phdr[i].p_memsz + module->dlpi_phdr[i].p_align;
     return 0;
 }
 
-__attribute__((constructor)) static void set_up_pool(void)
+[[gnu::constructor]] static void set_up_pool(void)
 {
     reset_pool();
     /* Threads do not survive fork(), so a child starts with an empty pool. */
-    pthread_atfork(NULL, NULL, reset_pool);
+    pthread_atfork(nullptr, nullptr, reset_pool);
     /* glibc takes the program's thread-local variables out of each thread's stack, and they may be of any size. */
-    dl_iterate_phdr(add_thread_local_bytes, NULL);
+    dl_iterate_phdr(add_thread_local_bytes, nullptr);
 }
 
 static bool decrement_above(atomic_uint *counter, unsigned floor)
@@ -143,7 +142,7 @@ static bool sleep_until_woken(const struct cp_pool_duty *duty)
 static void *run_worker(void *argument)
 {
     const struct cp_pool_duty *duty = argument;
-    struct cp_worker worker = {0};
+    struct cp_worker worker = {};
     sched_getaffinity(0, sizeof worker.affinity, &worker.affinity);
     pthread_setname_np(pthread_self(), "cudaprims");
     /* A thread inherits its creator's rounding mode, flushing of subnormals and traps. */
@@ -155,7 +154,7 @@ static void *run_worker(void *argument)
         }
         duty->work(&worker);
     }
-    return NULL;
+    return nullptr;
 }
 
 /* The program's signals are for its own threads. Only faults stay unblocked: their handlers must run where they happen,
@@ -184,7 +183,7 @@ static bool start_worker(const struct cp_pool_duty *duty)
     pthread_t thread;
     pthread_sigmask(SIG_SETMASK, &mask, &callers_mask);
     const int error = pthread_create(&thread, &attributes, run_worker, (void *)duty);
-    pthread_sigmask(SIG_SETMASK, &callers_mask, NULL);
+    pthread_sigmask(SIG_SETMASK, &callers_mask, nullptr);
     pthread_attr_destroy(&attributes);
     return !error;
 }

@@ -4,7 +4,6 @@
 #define CP_HOST_POOL_H
 
 #include <sched.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <time.h>
 

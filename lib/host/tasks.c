@@ -2,9 +2,8 @@
 #include "host/fold/fold.h"
 #include "host/sort/sort.h"
 
-static size_t needs_nothing(const struct cp_host *host, const struct cp_job *job)
+static size_t needs_nothing(const struct cp_host *, const struct cp_job *)
 {
-    (void)host, (void)job;
     return 0;
 }
 
@@ -29,5 +28,5 @@ struct cp_host_task cp_host_task_of(const struct cp_job *job)
     case CP_ARGSORT:
         return (struct cp_host_task){cp_host_sort_bytes, cp_host_sort};
     }
-    __builtin_unreachable();
+    unreachable();
 }

@@ -20,19 +20,19 @@ enum {
 struct team {
     /* The seats for workers in the high half, and the tickets drawn in the low. One addition draws a ticket and tells
      * whether it has a seat. */
-    _Alignas(64) atomic_uint_least64_t admission;
+    alignas(64) atomic_uint_least64_t admission;
 
-    _Alignas(64) atomic_bool in_use;
+    alignas(64) atomic_bool in_use;
     void (*work)(void *context, size_t index, unsigned thread);
     void *context;
     size_t count;
     cpu_set_t cpus;
 
-    _Alignas(64) atomic_size_t next;
+    alignas(64) atomic_size_t next;
     atomic_size_t unfinished;
     atomic_int
         references; /* each worker takes one off as it leaves, and the caller adds one for each that had a seat */
-    _Alignas(64) sem_t finished;
+    alignas(64) sem_t finished;
 };
 
 static struct team teams[MOST_TEAMS];
@@ -45,9 +45,9 @@ static void reset_teams(void)
     teams_ever_used = 0;
 }
 
-__attribute__((constructor)) static void watch_forks(void)
+[[gnu::constructor]] static void watch_forks(void)
 {
-    pthread_atfork(NULL, NULL, reset_teams);
+    pthread_atfork(nullptr, nullptr, reset_teams);
 }
 
 static uint32_t seats_of(uint64_t admission)
@@ -70,7 +70,7 @@ static struct team *team_with_seat(void)
     for (unsigned i = 0; i < teams_ever_used; i++)
         if (has_seat(teams[i].admission))
             return &teams[i];
-    return NULL;
+    return nullptr;
 }
 
 static void add_references(struct team *team, int count)
@@ -114,7 +114,7 @@ static struct team *claim_team(void)
     cpu_set_t cpus;
     cp_cpus_allowed(&cpus);
     if (CPU_COUNT(&cpus) == 1)
-        return NULL;
+        return nullptr;
     for (unsigned i = 0; i < MOST_TEAMS; i++) {
         unsigned used = i;
         if (teams_ever_used == i)
@@ -124,7 +124,7 @@ static struct team *claim_team(void)
             return &teams[i];
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 static void wait_for_workers(struct team *team)
@@ -162,7 +162,7 @@ void cp_team_for(unsigned threads, size_t count, void (*work)(void *context, siz
                  void *context)
 {
     threads = threads > 1 && count > 1 ? cp_cpus_call_threads((unsigned)cp_min(threads, count)) : 1;
-    struct team *team = threads > 1 ? claim_team() : NULL;
+    struct team *team = threads > 1 ? claim_team() : nullptr;
     if (!team) {
         for (size_t index = 0; index < count; index++)
             work(context, index, 0);

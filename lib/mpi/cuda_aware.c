@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* A weak reference: NULL in an MPI that lacks it. */
-__attribute__((weak)) int MPIX_Query_cuda_support(void); // NOLINT(readability-redundant-declaration): MPICH has one
+[[gnu::weak]] int MPIX_Query_cuda_support(void); // NOLINT(readability-redundant-declaration): MPICH has one
 
 static bool query_is_trusted(void)
 {
@@ -21,7 +21,7 @@ static bool query_is_trusted(void)
         return false;
     for (size_t i = 0; i < sizeof trusted / sizeof *trusted; i++)
         if (strncmp(version, trusted[i].name, strlen(trusted[i].name)) == 0)
-            return strtol(version + strlen(trusted[i].name), NULL, 10) >= trusted[i].since;
+            return strtol(version + strlen(trusted[i].name), nullptr, 10) >= trusted[i].since;
     return false;
 }
 

@@ -1,8 +1,6 @@
 #ifndef CP_MPI_CUDA_AWARE_H
 #define CP_MPI_CUDA_AWARE_H
 
-#include <stdbool.h>
-
 /* Whether the running MPI is known to take pointers to GPU memory. In doubt, no: a wrong yes would be a crash. */
 bool cp_mpi_is_cuda_aware(void);
 

@@ -89,7 +89,7 @@ cudaprims_status cp_exchange_run(struct cp_exchange *exchange, const struct cp_g
     if (status == CUDAPRIMS_OK)
         status = describe(received, group, item_size);
     /* An empty piece may have no arrays, but MPI wants two different buffers. */
-    char nothing[2] = {0};
+    char nothing[2] = {};
     if (status == CUDAPRIMS_OK)
         status = cp_mpi_check(MPI_Alltoallw(from ? from : &nothing[0], sent->counts, sent->displacements, sent->types,
                                             to ? to : &nothing[1], received->counts, received->displacements,

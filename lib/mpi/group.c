@@ -87,7 +87,7 @@ cudaprims_status cp_group_agree(const struct cp_group *group, cudaprims_status s
 
 cudaprims_options cp_mpi_options(const cudaprims_options *options)
 {
-    cudaprims_options copy = options ? *options : (cudaprims_options){0};
+    cudaprims_options copy = options ? *options : (cudaprims_options){};
     copy.flags &= ~(uint32_t)CUDAPRIMS_ONE_BASED; /* there are no offsets or indices */
     return copy;
 }
@@ -106,7 +106,7 @@ cudaprims_status cp_mpi_read_init(cudaprims_handle *handle, const cudaprims_opti
 {
     if (!options->init)
         return CUDAPRIMS_OK;
-    union cp_item init = {0};
+    union cp_item init = {};
     CP_TRY(cudaprims_copy(handle, &init, options->init, cp_type_of(type).size));
     *bits = cp_bits_load(&init, cp_type_of(type).size, 0);
     return CUDAPRIMS_OK;

@@ -5,7 +5,6 @@
 
 #include "error.h"
 #include <cudaprims/mpi.h>
-#include <stdbool.h>
 
 struct cp_group {
     MPI_Comm comm;
@@ -18,8 +17,7 @@ struct cp_terms {
 };
 
 /* cp_fail(), which the core does not export. */
-cudaprims_status cp_mpi_fail(cudaprims_status status, const char *format, ...)
-    __attribute__((format(printf, 2, 3), cold));
+[[gnu::format(printf, 2, 3), gnu::cold]] cudaprims_status cp_mpi_fail(cudaprims_status status, const char *format, ...);
 #define cp_mpi_refuse(...) cp_mpi_fail(CUDAPRIMS_ERROR_ARGUMENT, __VA_ARGS__)
 /* Takes what an MPI function returned. */
 cudaprims_status cp_mpi_check(int code);

@@ -6,10 +6,10 @@
 static cudaprims_status fetch(const struct cp_group *group, cudaprims_status status, cudaprims_accumulator *accumulator,
                               struct cp_tally *own, void *result)
 {
-    struct cp_tally all = {0};
+    struct cp_tally all = {};
     own->ballot = cp_group_ballot(group, status);
     CP_TRY(cp_tally_all(group, own, &all));
-    return cp_group_agree(group, cudaprims_accumulator_round(accumulator, &all.state, result), NULL);
+    return cp_group_agree(group, cudaprims_accumulator_round(accumulator, &all.state, result), nullptr);
 }
 
 static cudaprims_status prepare_fetch(cudaprims_accumulator *accumulator, const void *result, struct cp_tally *own)
@@ -40,7 +40,7 @@ static cudaprims_status check_options(cudaprims_handle *handle, cudaprims_op op,
     CP_TRY(cp_mpi_check_whole(&options));
     options = cp_mpi_rehearsal(options);
     options.flags = 0; /* the accumulator checks them */
-    return cudaprims_reduce(handle, op, NULL, in_type, NULL, out_type, 0, &options);
+    return cudaprims_reduce(handle, op, nullptr, in_type, nullptr, out_type, 0, &options);
 }
 
 cudaprims_status cudaprims_mpi_reduce(cudaprims_handle *handle, cudaprims_op op, const void *in, cudaprims_type in_type,
@@ -50,8 +50,8 @@ cudaprims_status cudaprims_mpi_reduce(cudaprims_handle *handle, cudaprims_op op,
     struct cp_group group;
     CP_TRY(cp_group_open(&group, comm));
     const cudaprims_options given = cp_mpi_options(options);
-    struct cp_tally own = {.has_init = given.init != NULL, .items = count};
-    cudaprims_accumulator *accumulator = NULL;
+    struct cp_tally own = {.has_init = given.init != nullptr, .items = count};
+    cudaprims_accumulator *accumulator = nullptr;
     cudaprims_status status = check_options(handle, op, in_type, out_type, given);
     if (status == CUDAPRIMS_OK)
         status = cp_mpi_check_result("out", out, cudaprims_type_size(out_type));

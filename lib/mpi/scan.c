@@ -85,9 +85,9 @@ static cudaprims_status reduce_piece(struct scan *scan, struct aggregate *aggreg
     const struct cp_piece *piece = &scan->piece;
     aggregate->has_items = true;
     if (!scan->is_serial) {
-        union cp_item result = {0};
+        union cp_item result = {};
         CP_TRY(cudaprims_reduce(piece->handle, piece->op, piece->in, piece->in_type, &result, piece->out_type,
-                                piece->count, NULL));
+                                piece->count, nullptr));
         const uint64_t bits = cp_bits_load(&result, size_of(piece->out_type), 0);
         aggregate->value = cp_scaled_of(cp_wide_from_bits(piece->out_type, bits));
         scan->is_serial = rounds(piece) && may_be_out_of_range(piece, bits);
@@ -130,7 +130,7 @@ static struct aggregate prefix_of_rank(const struct scan *scan)
     const struct cp_piece *piece = &scan->piece;
     const cp_wide start = scan->options.init ? cp_wide_from_bits(piece->out_type, scan->init_bits)
                                              : cp_wide_neutral(piece->op, piece->out_type);
-    struct aggregate prefix = {cp_scaled_of(start), scan->options.init != NULL};
+    struct aggregate prefix = {cp_scaled_of(start), scan->options.init != nullptr};
     for (int rank = 0; rank < scan->group.rank; rank++)
         prefix = combine(piece, prefix, scan->aggregates[rank]);
     return prefix;
@@ -151,10 +151,10 @@ static cudaprims_status scan_from(const struct scan *scan, struct aggregate pref
     if (scan->is_serial || !serves_as_init(piece, prefix.value))
         return cp_serial_scan(piece, prefix.value, total_bits);
 
-    union cp_item carry = {0};
+    union cp_item carry = {};
     cp_bits_store(&carry, size_of(piece->out_type), 0, *total_bits);
     const cudaprims_options options = {
-        .flags = scan->options.flags, .init = prefix.has_items ? &carry : NULL, .total = &carry};
+        .flags = scan->options.flags, .init = prefix.has_items ? &carry : nullptr, .total = &carry};
     CP_TRY(cudaprims_scan(piece->handle, piece->op, piece->in, piece->in_type, piece->out, piece->out_type,
                           piece->count, &options));
     *total_bits = cp_bits_load(&carry, size_of(piece->out_type), 0);
@@ -176,7 +176,7 @@ static cudaprims_status scan_piece(const struct scan *scan, uint64_t *total_bits
 }
 
 /* Not inlined, so that its arithmetic stays between the changes of the floating-point mode. */
-__attribute__((noinline)) static cudaprims_status run(struct scan *scan)
+[[gnu::noinline]] static cudaprims_status run(struct scan *scan)
 {
     const struct cp_group *group = &scan->group;
     const struct cp_piece *piece = &scan->piece;
@@ -186,7 +186,7 @@ __attribute__((noinline)) static cudaprims_status run(struct scan *scan)
                                    .in_type = piece->in_type,
                                    .out_type = piece->out_type,
                                    .flags = scan->options.flags,
-                                   .init = scan->options.init != NULL,
+                                   .init = scan->options.init != nullptr,
                                    .init_bits = scan->init_bits};
     CP_TRY(cp_group_agree(group, status, &terms));
 
@@ -196,11 +196,11 @@ __attribute__((noinline)) static cudaprims_status run(struct scan *scan)
     status = scan_piece(scan, &total_bits);
     CP_TRY(cp_mpi_check(MPI_Bcast(&total_bits, 1, MPI_UINT64_T, group->size - 1, group->comm)));
     if (status == CUDAPRIMS_OK && scan->options.total) {
-        union cp_item total = {0};
+        union cp_item total = {};
         cp_bits_store(&total, size_of(piece->out_type), 0, total_bits);
         status = cudaprims_copy(piece->handle, scan->options.total, &total, size_of(piece->out_type));
     }
-    return cp_group_agree(group, status, NULL);
+    return cp_group_agree(group, status, nullptr);
 }
 
 cudaprims_status cudaprims_mpi_scan(cudaprims_handle *handle, cudaprims_op op, const void *in, cudaprims_type in_type,

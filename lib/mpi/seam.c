@@ -62,7 +62,7 @@ cudaprims_status cp_seam_find_step(const struct cp_piece *piece, struct cp_seam 
     const cudaprims_op extreme = rises ? CUDAPRIMS_MAX : CUDAPRIMS_MIN;
     uint64_t position = 0;
     CP_TRY(cudaprims_argreduce(piece->handle, has_signs ? extreme : CUDAPRIMS_MAX_ABS, piece->in, piece->in_type,
-                               &position, CUDAPRIMS_U64, piece->count, NULL));
+                               &position, CUDAPRIMS_U64, piece->count, nullptr));
     seam->step = position;
     return CUDAPRIMS_OK;
 }
@@ -75,7 +75,7 @@ static cudaprims_status all_in_gap(const struct cp_piece *piece, struct interval
     *inside = true;
     for (int i = 0; i < 2 && *inside; i++) {
         CP_TRY(cudaprims_reduce(piece->handle, extremes[i], item_at(piece->out, type, begin), type, piece->staging,
-                                type, count, NULL));
+                                type, count, nullptr));
         *inside = contains(gap, staged_value(piece, type, 0));
     }
     return CUDAPRIMS_OK;

@@ -10,7 +10,7 @@ struct pass {
 };
 
 /* These are inlined, so that a caller which passes constants gets a loop with no dispatch on them. */
-#define SPECIALISED static inline __attribute__((always_inline))
+#define SPECIALISED [[gnu::always_inline]] static inline
 
 /* No sum of 16-bit items leaves the range of a double, so it is spared the checks for that. */
 SPECIALISED struct cp_scaled combine(int op, int out_type, struct cp_scaled earlier, struct cp_scaled later)

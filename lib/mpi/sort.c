@@ -45,7 +45,7 @@ static cudaprims_status borrow(const struct sort *sort, bool on_host, void **fir
 {
     const size_t room = cp_divide_up(first_bytes, ALIGNMENT) * ALIGNMENT;
     CP_TRY(cudaprims_workspace_borrow(sort->handle, first, room + second_bytes, on_host));
-    *second = second_bytes ? (char *)*first + room : NULL;
+    *second = second_bytes ? (char *)*first + room : nullptr;
     return CUDAPRIMS_OK;
 }
 
@@ -127,7 +127,7 @@ static cudaprims_status plan(struct sort *sort)
 static cudaprims_status send_column(struct sort *sort, const struct column *column, cudaprims_status *status)
 {
     if (!sort->incoming)
-        return cp_exchange_run(&sort->exchange, &sort->group, column->sorted, sort->count ? column->out : NULL,
+        return cp_exchange_run(&sort->exchange, &sort->group, column->sorted, sort->count ? column->out : nullptr,
                                column->size);
     const size_t bytes = sort->count * column->size;
     if (*status == CUDAPRIMS_OK && column != &sort->keys)
@@ -151,7 +151,7 @@ static cudaprims_status deliver(struct sort *sort)
         status = sort_here(sort, keys->out, keys->out, values->out, values->out, &sort->options);
     if (status == CUDAPRIMS_OK)
         status = cudaprims_synchronize(sort->handle);
-    return cp_group_agree(&sort->group, status, NULL);
+    return cp_group_agree(&sort->group, status, nullptr);
 }
 
 /* A sort in place must lose no item. Where the device fails this too, the reason that all ranks share must stand. */
@@ -191,8 +191,8 @@ cudaprims_status cudaprims_mpi_sort_pairs(cudaprims_handle *handle, const void *
                         .key_type = key_type,
                         .count = count,
                         .options = cp_mpi_options(options),
-                        .keys = {keys_in, keys_out, cudaprims_type_size(key_type), NULL},
-                        .values = {values_in, values_out, value_size, NULL}};
+                        .keys = {keys_in, keys_out, cudaprims_type_size(key_type), nullptr},
+                        .values = {values_in, values_out, value_size, nullptr}};
     CP_TRY(cp_group_open(&sort.group, comm));
     const cudaprims_status status = pop_context(&sort, run(&sort));
     free(sort.search_scratch);
@@ -204,5 +204,5 @@ cudaprims_status cudaprims_mpi_sort(cudaprims_handle *handle, const void *keys_i
                                     cudaprims_type key_type, size_t count, const cudaprims_options *options,
                                     MPI_Comm comm)
 {
-    return cudaprims_mpi_sort_pairs(handle, keys_in, keys_out, key_type, NULL, NULL, 0, count, options, comm);
+    return cudaprims_mpi_sort_pairs(handle, keys_in, keys_out, key_type, nullptr, nullptr, 0, count, options, comm);
 }

@@ -29,7 +29,7 @@ size_t cp_splitters_scratch_bytes(const struct cp_group *group)
 {
     return (size_t)group->size * (sizeof(struct search) + probe_count(group) * sizeof(uint64_t));
 }
-_Static_assert(sizeof(struct extent) <= MIN_PROBES * sizeof(uint64_t), "the extents take the place of the counts");
+static_assert(sizeof(struct extent) <= MIN_PROBES * sizeof(uint64_t), "the extents take the place of the counts");
 
 static uint64_t ordinal_at(const struct cp_sorted_keys *keys, size_t index)
 {

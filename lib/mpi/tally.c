@@ -4,9 +4,8 @@
 #include <string.h>
 
 /* An MPI_User_function. MPI does not promise that its buffers are aligned. */
-static void merge(void *earlier_tallies, void *later_tallies, int *count, MPI_Datatype *type)
+static void merge(void *earlier_tallies, void *later_tallies, int *count, MPI_Datatype *)
 {
-    (void)type;
     for (size_t at = 0; at < (size_t)*count * sizeof(struct cp_tally); at += sizeof(struct cp_tally)) {
         struct cp_tally tally;
         struct cp_tally later;

@@ -13,7 +13,7 @@ struct cp_emulator *emulator_or_skip(void)
     if (settings.backend == ON_EMULATOR)
         return driver_symbol("cp_emulator");
     test_skip("only the emulator can be made to do this");
-    return NULL;
+    return nullptr;
 }
 
 bool has_feature(CUdevice_attribute feature)
@@ -25,7 +25,7 @@ bool has_feature(CUdevice_attribute feature)
 
 CUcontext context_enter(int device)
 {
-    CUcontext context = NULL;
+    CUcontext context = nullptr;
     MUST(cuDevicePrimaryCtxRetain, &context, device);
     MUST(cuCtxPushCurrent, context);
     return context;
@@ -33,7 +33,7 @@ CUcontext context_enter(int device)
 
 void context_leave(int device)
 {
-    MUST(cuCtxPopCurrent, &(CUcontext){NULL});
+    MUST(cuCtxPopCurrent, &(CUcontext){nullptr});
     MUST(cuDevicePrimaryCtxRelease, device);
 }
 
@@ -41,7 +41,7 @@ long resources_held(void)
 {
     if (settings.backend == ON_EMULATOR)
         return emulator_or_skip()->live_objects;
-    CUmemoryPool pool = NULL;
+    CUmemoryPool pool = nullptr;
     cuuint64_t bytes = 0;
     MUST(cuCtxSynchronize, );
     MUST(cuDeviceGetMemPool, &pool, settings.device);
@@ -77,8 +77,8 @@ void capture_begin(CUstream stream)
 
 CUgraphExec capture_end(CUstream stream)
 {
-    CUgraph graph = NULL;
-    CUgraphExec instance = NULL;
+    CUgraph graph = nullptr;
+    CUgraphExec instance = nullptr;
     MUST(cuStreamEndCapture, stream, &graph);
     MUST(cuGraphInstantiateWithFlags, &instance, graph, 0);
     MUST(cuGraphDestroy, graph);

@@ -9,7 +9,7 @@
 
 /* Calls a function of cuda.h, under the versioned name that the header gives it. */
 #define DRIVER_NAME(function) #function
-#define DRIVER(function, ...) (((__typeof__(function) *)driver_symbol(DRIVER_NAME(function)))(__VA_ARGS__))
+#define DRIVER(function, ...) (((typeof(function) *)driver_symbol(DRIVER_NAME(function)))(__VA_ARGS__))
 #define MUST(function, ...) driver_require(DRIVER(function, __VA_ARGS__), #function, __FILE__, __LINE__)
 void driver_require(CUresult result, const char *name, const char *file, int line);
 

@@ -13,7 +13,7 @@ static cudaprims_handle *handle_in(const struct context *context)
 
 static CUcontext current_context(void)
 {
-    CUcontext current = NULL;
+    CUcontext current = nullptr;
     MUST(cuCtxGetCurrent, &current);
     return current;
 }
@@ -29,12 +29,12 @@ static const char slow_kernel[] = ".version 7.0\n.target sm_75\n.address_size 64
 /* Returns the module to unload. The emulator needs none, since it runs no work until something waits for it. */
 static CUmodule delay(CUstream stream)
 {
-    CUmodule module = NULL;
-    CUfunction slow = NULL;
+    CUmodule module = nullptr;
+    CUfunction slow = nullptr;
     if (settings.backend == ON_GPU) {
         MUST(cuModuleLoadData, &module, slow_kernel);
         MUST(cuModuleGetFunction, &slow, module, "slow");
-        MUST(cuLaunchKernel, slow, 1, 1, 1, 1, 1, 1, 0, stream, NULL, NULL);
+        MUST(cuLaunchKernel, slow, 1, 1, 1, 1, 1, 1, 0, stream, nullptr, nullptr);
     }
     return module;
 }
@@ -44,7 +44,7 @@ static CUmodule delay(CUstream stream)
 static void race(cudaprims_handle *handle, CUstream stream, const char *situation)
 {
     enum { COUNT = 4096, BYTES = COUNT * sizeof(uint32_t) };
-    void *memory[3] = {NULL, NULL, NULL};
+    void *memory[3] = {nullptr, nullptr, nullptr};
     for (size_t i = 0; i < LENGTH(memory); i++)
         if (cudaprims_malloc_host(handle, &memory[i], BYTES))
             test_abort("%s: %s", situation, cudaprims_last_error());
@@ -53,9 +53,9 @@ static void race(cudaprims_handle *handle, CUstream stream, const char *situatio
         source[i] = COUNT - i;
         keys[i] = result[i] = 0;
     }
-    void *on_device = NULL;
+    void *on_device = nullptr;
     EXPECT_OK(cudaprims_malloc(handle, &on_device, BYTES));
-    EXPECT_OK(cudaprims_sort(handle, keys, on_device, CUDAPRIMS_U32, COUNT, NULL));
+    EXPECT_OK(cudaprims_sort(handle, keys, on_device, CUDAPRIMS_U32, COUNT, nullptr));
     EXPECT_OK(cudaprims_synchronize(handle));
 
     /* A copy within host memory would not go through the stream. */
@@ -64,8 +64,8 @@ static void race(cudaprims_handle *handle, CUstream stream, const char *situatio
     MUST(cuMemcpyAsync, staging, (uintptr_t)source, BYTES, stream);
     CUmodule module = delay(stream);
     MUST(cuMemcpyAsync, (uintptr_t)keys, staging, BYTES, stream);
-    EXPECT_OK(cudaprims_sort(handle, keys, on_device, CUDAPRIMS_U32, COUNT, NULL));
-    EXPECT_OK(cudaprims_scan(handle, CUDAPRIMS_MAX, on_device, CUDAPRIMS_U32, keys, CUDAPRIMS_U32, COUNT, NULL));
+    EXPECT_OK(cudaprims_sort(handle, keys, on_device, CUDAPRIMS_U32, COUNT, nullptr));
+    EXPECT_OK(cudaprims_scan(handle, CUDAPRIMS_MAX, on_device, CUDAPRIMS_U32, keys, CUDAPRIMS_U32, COUNT, nullptr));
     MUST(cuMemcpyAsync, staging, (uintptr_t)keys, BYTES, stream);
     MUST(cuMemcpyAsync, (uintptr_t)result, staging, BYTES, stream);
     MUST(cuStreamSynchronize, stream);
@@ -104,22 +104,20 @@ static void race_between(enum context_kind made_in, const enum context_kind *use
     if (used_in)
         context_destroy(&second);
     context_destroy(&first);
-    test_set_context(NULL);
+    test_set_context(nullptr);
 }
 
-static void a_sort_follows_a_slow_kernel_in_each_kind_of_context(cudaprims_handle *unused)
+static void a_sort_follows_a_slow_kernel_in_each_kind_of_context(cudaprims_handle *)
 {
-    (void)unused;
     for (enum context_kind kind = 0; kind < CONTEXT_KINDS && has_contexts(kind); kind++)
-        race_between(kind, NULL, NULL);
+        race_between(kind, nullptr, nullptr);
 }
 
-static void a_call_from_another_context_is_ordered(cudaprims_handle *unused)
+static void a_call_from_another_context_is_ordered(cudaprims_handle *)
 {
-    (void)unused;
     for (enum context_kind made_in = 0; made_in < CONTEXT_KINDS && has_contexts(made_in); made_in++)
         for (enum context_kind used_in = 0; used_in < CONTEXT_KINDS && has_contexts(used_in); used_in++)
-            race_between(made_in, &used_in, NULL);
+            race_between(made_in, &used_in, nullptr);
     race_between(PRIMARY, &(enum context_kind){OWN}, CU_STREAM_LEGACY);
     race_between(OWN, &(enum context_kind){PRIMARY}, CU_STREAM_PER_THREAD);
 }
@@ -131,19 +129,19 @@ static void a_capture_from_another_context_is_refused(cudaprims_handle *handle)
     context_push(&own);
     EXPECT_OK(cudaprims_set_stream(handle, CU_STREAM_PER_THREAD));
     capture_begin(CU_STREAM_PER_THREAD);
-    EXPECT_ERROR(cudaprims_sort(handle, keys.data, keys.data, CUDAPRIMS_U32, 2, NULL), CUDAPRIMS_ERROR_CAPTURE,
+    EXPECT_ERROR(cudaprims_sort(handle, keys.data, keys.data, CUDAPRIMS_U32, 2, nullptr), CUDAPRIMS_ERROR_CAPTURE,
                  "context");
     MUST(cuGraphExecDestroy, capture_end(CU_STREAM_PER_THREAD));
     context_pop();
     context_destroy(&own);
-    EXPECT(array_holds(&keys, NULL));
+    EXPECT(array_holds(&keys, nullptr));
 }
 
 static void run_samples(cudaprims_handle *handle, CUstream stream)
 {
     EXPECT_OK(cudaprims_set_stream(handle, stream));
     for (enum sample sample = 0; sample < SAMPLE_COUNT; sample++) {
-        SCOPED_CALL call = {0};
+        SCOPED_CALL call = {};
         call_prepare(&call, handle, handle, sample);
         call_run(&call);
     }
@@ -155,10 +153,10 @@ static void every_call_runs_in(enum context_kind kind)
     cudaprims_handle *handle = handle_in(&context);
     CUstream stream = context_stream(&context);
     context_push(&context);
-    run_samples(handle, NULL);
+    run_samples(handle, nullptr);
     run_samples(handle, stream);
     {
-        SCOPED_CALL call = {0};
+        SCOPED_CALL call = {};
         call_prepare(&call, handle, handle, SEGMENTED_ARGSORT);
         capture_begin(stream);
         EXPECT_OK(call_make(&call));
@@ -173,15 +171,13 @@ static void every_call_runs_in(enum context_kind kind)
     context_destroy(&context);
 }
 
-static void every_call_runs_in_the_callers_own_context(cudaprims_handle *unused)
+static void every_call_runs_in_the_callers_own_context(cudaprims_handle *)
 {
-    (void)unused;
     every_call_runs_in(OWN);
 }
 
-static void every_call_runs_in_a_green_context(cudaprims_handle *unused)
+static void every_call_runs_in_a_green_context(cudaprims_handle *)
 {
-    (void)unused;
     if (has_contexts(GREEN))
         every_call_runs_in(GREEN);
 }
@@ -192,8 +188,8 @@ static void a_green_handle_has_its_contexts_multiprocessors(cudaprims_handle *wh
         return;
     struct context green = context_create(GREEN);
     cudaprims_handle *handle = handle_in(&green);
-    cudaprims_device_info part = {0};
-    cudaprims_device_info all = {0};
+    cudaprims_device_info part = {};
+    cudaprims_device_info all = {};
     EXPECT_OK(cudaprims_get_device_info(handle, &part));
     EXPECT_OK(cudaprims_get_device_info(whole, &all));
     if (part.processors != (int32_t)green.multiprocessors || part.processors >= all.processors)
@@ -224,18 +220,17 @@ static void try_stream(enum context_kind of_handle, enum context_kind of_stream)
     context_pop();
     /* The stream's context may go with the stream. */
     context_destroy(&second);
-    EXPECT_OK(cudaprims_set_stream(handle, NULL));
+    EXPECT_OK(cudaprims_set_stream(handle, nullptr));
     context_push(&first);
-    race(handle, NULL, situation);
+    race(handle, nullptr, situation);
     context_pop();
     cudaprims_destroy(handle);
     context_destroy(&first);
-    test_set_context(NULL);
+    test_set_context(nullptr);
 }
 
-static void only_primary_and_green_contexts_share_streams(cudaprims_handle *unused)
+static void only_primary_and_green_contexts_share_streams(cudaprims_handle *)
 {
-    (void)unused;
     for (enum context_kind of_handle = 0; of_handle < CONTEXT_KINDS && has_contexts(of_handle); of_handle++)
         for (enum context_kind of_stream = 0; of_stream < CONTEXT_KINDS && has_contexts(of_stream); of_stream++)
             try_stream(of_handle, of_stream);
@@ -247,11 +242,11 @@ static void sort_in_another_contexts_memory(cudaprims_handle *handle)
     struct context own = context_create(OWN);
     cudaprims_handle *keeper = handle_in(&own);
     struct array keys = ARRAY_OF(keeper, uint32_t, 3, 1, 2);
-    const cudaprims_status status = cudaprims_sort(handle, keys.data, keys.data, CUDAPRIMS_U32, 3, NULL);
+    const cudaprims_status status = cudaprims_sort(handle, keys.data, keys.data, CUDAPRIMS_U32, 3, nullptr);
     if (settings.backend == ON_EMULATOR)
         EXPECT(!status == !emulator_or_skip()->contexts_are_apart);
     if (status)
-        EXPECT(EXPECT_REFUSED(status, "context") && array_holds(&keys, NULL));
+        EXPECT(EXPECT_REFUSED(status, "context") && array_holds(&keys, nullptr));
     else
         EXPECT(EXPECT_OK(cudaprims_synchronize(handle)) && ARRAY_HOLDS(&keys, uint32_t, 1, 2, 3));
     array_free(&keys);
@@ -269,9 +264,8 @@ static void another_contexts_memory_is_sorted_or_refused(cudaprims_handle *handl
     }
 }
 
-static void a_layer_can_make_the_context_current(cudaprims_handle *unused)
+static void a_layer_can_make_the_context_current(cudaprims_handle *)
 {
-    (void)unused;
     for (enum context_kind kind = 0; kind < CONTEXT_KINDS && has_contexts(kind); kind++) {
         struct context context = context_create(kind);
         cudaprims_handle *handle = handle_in(&context);
@@ -283,19 +277,18 @@ static void a_layer_can_make_the_context_current(cudaprims_handle *unused)
         cudaprims_destroy(handle);
         context_destroy(&context);
     }
-    EXPECT_REFUSED(cudaprims_push_context(NULL), "handle");
-    EXPECT_REFUSED(cudaprims_pop_context(NULL), "handle");
+    EXPECT_REFUSED(cudaprims_push_context(nullptr), "handle");
+    EXPECT_REFUSED(cudaprims_pop_context(nullptr), "handle");
 }
 
-static void an_older_driver_does_as_well(cudaprims_handle *unused)
+static void an_older_driver_does_as_well(cudaprims_handle *)
 {
-    (void)unused;
     struct cp_emulator *emulator = emulator_or_skip();
     if (!emulator)
         return;
     emulator->lacks_newer_calls = true;
-    race_between(OWN, NULL, NULL);
-    race_between(PRIMARY, &(enum context_kind){OWN}, NULL);
+    race_between(OWN, nullptr, nullptr);
+    race_between(PRIMARY, &(enum context_kind){OWN}, nullptr);
     try_stream(PRIMARY, PRIMARY);
     try_stream(OWN, PRIMARY);
     emulator->lacks_newer_calls = false;

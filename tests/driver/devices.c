@@ -22,7 +22,7 @@ static void restore(void)
 /* A GPU that another driver or build could use is an error, even for CUDAPRIMS_AUTO. */
 static void expect_no_gpu(const char *cause, bool absent)
 {
-    cudaprims_handle *handle = NULL;
+    cudaprims_handle *handle = nullptr;
     EXPECT_ERROR(cudaprims_create(&handle, 0), CUDAPRIMS_ERROR_NO_DEVICE, cause);
     cudaprims_device_info info;
     if (!absent)
@@ -34,9 +34,8 @@ static void expect_no_gpu(const char *cause, bool absent)
     restore();
 }
 
-static void each_cause_of_no_gpu_is_named(cudaprims_handle *unused)
+static void each_cause_of_no_gpu_is_named(cudaprims_handle *)
 {
-    (void)unused;
     if (!begin())
         return;
     emulator->init_result = CUDA_ERROR_STUB_LIBRARY;
@@ -58,7 +57,7 @@ static void each_cause_of_no_gpu_is_named(cudaprims_handle *unused)
     expect_no_gpu("no kernels", false);
     emulator->load_result = CUDA_ERROR_UNSUPPORTED_PTX_VERSION;
     expect_no_gpu("too old", false);
-    EXPECT_ERROR(cudaprims_create(&(cudaprims_handle *){NULL}, 1), CUDAPRIMS_ERROR_NO_DEVICE, "device 1");
+    EXPECT_ERROR(cudaprims_create(&(cudaprims_handle *){nullptr}, 1), CUDAPRIMS_ERROR_NO_DEVICE, "device 1");
 }
 
 static void two_gpus_stay_apart(cudaprims_handle *first)
@@ -68,7 +67,7 @@ static void two_gpus_stay_apart(cudaprims_handle *first)
     emulator->devices = 2;
     CUcontext callers = context_enter(1);
     CUstream stream = stream_create();
-    cudaprims_handle *second = NULL;
+    cudaprims_handle *second = nullptr;
     cudaprims_device_info info;
     EXPECT_OK(cudaprims_create(&second, CUDAPRIMS_AUTO));
     EXPECT(!cudaprims_get_device_info(second, &info) && info.device == 1);
@@ -77,7 +76,7 @@ static void two_gpus_stay_apart(cudaprims_handle *first)
     EXPECT(!cudaprims_get_stream(first));
     {
         cudaprims_handle *third = test_handle();
-        SCOPED_CALL call = {0};
+        SCOPED_CALL call = {};
         call_prepare(&call, first, second, SORT_ROWS);
         EXPECT_REFUSED(call_make(&call), "keys_in");
         EXPECT(strstr(cudaprims_last_error(), "memory of GPU 0"));
@@ -87,7 +86,7 @@ static void two_gpus_stay_apart(cudaprims_handle *first)
         cudaprims_destroy(third);
     }
     cudaprims_destroy(second);
-    CUcontext current = NULL;
+    CUcontext current = nullptr;
     MUST(cuCtxGetCurrent, &current);
     EXPECT(current == callers);
     MUST(cuStreamDestroy, stream);
@@ -100,7 +99,7 @@ static long run_samples(void)
 {
     for (enum sample sample = 0; sample < SAMPLE_COUNT; sample++) {
         SCOPED_SUBJECT subject = subject_open();
-        SCOPED_CALL call = {0};
+        SCOPED_CALL call = {};
         call_prepare(&call, subject.handle, subject.handle, sample);
         call_run(&call);
     }
@@ -109,9 +108,8 @@ static long run_samples(void)
     return early;
 }
 
-static void every_call_runs_on_other_gpus(cudaprims_handle *unused)
+static void every_call_runs_on_other_gpus(cudaprims_handle *)
 {
-    (void)unused;
     if (!begin())
         return;
     emulator->compute_capability = 75;
@@ -123,9 +121,8 @@ static void every_call_runs_on_other_gpus(cudaprims_handle *unused)
     EXPECT(run_samples() == 0);
 }
 
-static void only_code_for_9_0_is_launched_early(cudaprims_handle *unused)
+static void only_code_for_9_0_is_launched_early(cudaprims_handle *)
 {
-    (void)unused;
     if (!begin())
         return;
     emulator->compute_capability = 90;
@@ -135,9 +132,8 @@ static void only_code_for_9_0_is_launched_early(cudaprims_handle *unused)
     EXPECT(run_samples() == 0);
 }
 
-static void pageable_memory_serves_a_gpu_that_reaches_it(cudaprims_handle *unused)
+static void pageable_memory_serves_a_gpu_that_reaches_it(cudaprims_handle *)
 {
-    (void)unused;
     if (!begin())
         return;
     emulator->reaches_pageable = 1;
@@ -151,7 +147,7 @@ static void pageable_memory_serves_a_gpu_that_reaches_it(cudaprims_handle *unuse
     /* The second call starts from what the first has yet to write. */
     int32_t chain[] = {1, 2, 3, 4};
     const cudaprims_type type = CUDAPRIMS_I32;
-    EXPECT_OK(cudaprims_scan(handle, CUDAPRIMS_SUM, chain, type, chain, type, 2, NULL));
+    EXPECT_OK(cudaprims_scan(handle, CUDAPRIMS_SUM, chain, type, chain, type, 2, nullptr));
     EXPECT_OK(cudaprims_scan(handle, CUDAPRIMS_SUM, chain + 2, type, chain + 2, type, 2, OPTIONS(.init = chain + 1)));
     EXPECT_OK(cudaprims_synchronize(handle));
     EXPECT(chain[2] == 6 && chain[3] == 10);

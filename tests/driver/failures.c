@@ -33,14 +33,14 @@ static bool is_refused(const void *caller)
     return --emulator->fail_in == 0;
 }
 
-__attribute__((visibility("default"))) void *malloc(size_t size)
+[[gnu::visibility("default")]] void *malloc(size_t size)
 {
-    return is_refused(__builtin_return_address(0)) ? NULL : libc_malloc(size);
+    return is_refused(__builtin_return_address(0)) ? nullptr : libc_malloc(size);
 }
 
-__attribute__((visibility("default"))) void *calloc(size_t nmemb, size_t size)
+[[gnu::visibility("default")]] void *calloc(size_t nmemb, size_t size)
 {
-    return is_refused(__builtin_return_address(0)) ? NULL : libc_calloc(nmemb, size);
+    return is_refused(__builtin_return_address(0)) ? nullptr : libc_calloc(nmemb, size);
 }
 #endif
 
@@ -79,7 +79,7 @@ static void for_each_failure(cudaprims_handle *keeper, void (*round)(cudaprims_h
         for (countdown = 1; struck; countdown++) {
             const long before = emulator->live_objects;
             round(keeper);
-            CUcontext current = NULL;
+            CUcontext current = nullptr;
             MUST(cuCtxGetCurrent, &current);
             if (emulator->live_objects != before || current)
                 test_fail("with driver call %ld failing, something is left behind", countdown);
@@ -89,12 +89,11 @@ static void for_each_failure(cudaprims_handle *keeper, void (*round)(cudaprims_h
     emulator->has_pools = 1;
 }
 
-static void create_round(cudaprims_handle *unused)
+static void create_round(cudaprims_handle *)
 {
-    (void)unused;
-    cudaprims_handle *handle = NULL;
+    cudaprims_handle *handle = nullptr;
     const cudaprims_status status = ATTEMPT(cudaprims_create(&handle, CUDAPRIMS_AUTO));
-    cudaprims_device_info info = {0};
+    cudaprims_device_info info = {};
     EXPECT(status ? !handle : !cudaprims_get_device_info(handle, &info) && info.device == 0);
     cudaprims_destroy(handle);
 }
@@ -121,17 +120,16 @@ static void creating_in_each_kind_of_context(cudaprims_handle *keeper)
         for_each_failure(keeper, create_in_context_round);
 }
 
-static void other_context_round(cudaprims_handle *unused)
+static void other_context_round(cudaprims_handle *)
 {
-    (void)unused;
     cudaprims_handle *handle = test_handle();
     struct array keys = ARRAY_OF(handle, uint32_t, 3, 1, 2);
     struct context own = context_create(OWN);
     context_push(&own);
-    if (ATTEMPT(cudaprims_sort(handle, keys.data, keys.data, CUDAPRIMS_U32, 3, NULL)))
-        EXPECT_OK(cudaprims_sort(handle, keys.data, keys.data, CUDAPRIMS_U32, 3, NULL));
-    uint32_t sorted[3] = {0};
-    MUST(cuMemcpyAsync, (uintptr_t)sorted, (uintptr_t)keys.data, sizeof sorted, NULL);
+    if (ATTEMPT(cudaprims_sort(handle, keys.data, keys.data, CUDAPRIMS_U32, 3, nullptr)))
+        EXPECT_OK(cudaprims_sort(handle, keys.data, keys.data, CUDAPRIMS_U32, 3, nullptr));
+    uint32_t sorted[3] = {};
+    MUST(cuMemcpyAsync, (uintptr_t)sorted, (uintptr_t)keys.data, sizeof sorted, nullptr);
     EXPECT(sorted[0] == 1 && sorted[1] == 2 && sorted[2] == 3);
     context_pop();
     context_destroy(&own);
@@ -146,11 +144,10 @@ static void sorting_from_another_context(cudaprims_handle *keeper)
 
 static struct spec spec;
 
-static void call_round(cudaprims_handle *unused)
+static void call_round(cudaprims_handle *)
 {
-    (void)unused;
     SCOPED_SUBJECT subject = subject_open();
-    SCOPED_CALL call = {0};
+    SCOPED_CALL call = {};
     call_prepare_spec(&call, subject.handle, subject.handle, spec);
     EXPECT_OK(cudaprims_workspace_reserve(subject.handle, 1));
     if (ATTEMPT(call_make(&call))) {
@@ -176,11 +173,10 @@ static void sorting(cudaprims_handle *keeper)
     for_each_failure(keeper, call_round);
 }
 
-static void capture_round(cudaprims_handle *unused)
+static void capture_round(cudaprims_handle *)
 {
-    (void)unused;
     SCOPED_SUBJECT subject = subject_open();
-    SCOPED_CALL call = {0};
+    SCOPED_CALL call = {};
     call_prepare_spec(&call, subject.handle, subject.handle, spec);
     capture_begin(subject.stream);
     EXPECT_OK(call_make(&call));
@@ -211,7 +207,7 @@ static cudaprims_status small_calls(struct subject *subject, int *step, void *me
     case 2:
         return cudaprims_copy(handle, memory[0], &(uint32_t){42}, 4);
     case 3:
-        return cudaprims_set_stream(handle, NULL);
+        return cudaprims_set_stream(handle, nullptr);
     case 4:
         return cudaprims_workspace_reserve(handle, 1000);
     case 5:
@@ -226,11 +222,10 @@ static cudaprims_status small_calls(struct subject *subject, int *step, void *me
     }
 }
 
-static void small_round(cudaprims_handle *unused)
+static void small_round(cudaprims_handle *)
 {
-    (void)unused;
     SCOPED_SUBJECT subject = subject_open();
-    void *memory[2] = {NULL, NULL};
+    void *memory[2] = {nullptr, nullptr};
     uint32_t word = 0;
     int step = 0;
     cudaprims_status status = CUDAPRIMS_OK;
@@ -246,11 +241,10 @@ static void memory_streams_and_the_workspace(cudaprims_handle *keeper)
     for_each_failure(keeper, small_round);
 }
 
-static void accumulator_round(cudaprims_handle *unused)
+static void accumulator_round(cudaprims_handle *)
 {
-    (void)unused;
     SCOPED_SUBJECT subject = subject_open();
-    cudaprims_accumulator *made = NULL;
+    cudaprims_accumulator *made = nullptr;
     if (ATTEMPT(cudaprims_accumulator_create(&made, subject.handle, CUDAPRIMS_PRODUCT, CUDAPRIMS_U8, CUDAPRIMS_U8, 0)))
         EXPECT_OK(
             cudaprims_accumulator_create(&made, subject.handle, CUDAPRIMS_PRODUCT, CUDAPRIMS_U8, CUDAPRIMS_U8, 0));

@@ -20,7 +20,7 @@ static void a_first_call_replays_on_new_data(cudaprims_handle *keeper)
 {
     for (enum sample sample = 0; sample < SAMPLE_COUNT; sample++) {
         SCOPED_SUBJECT subject = subject_open();
-        SCOPED_CALL call = {0};
+        SCOPED_CALL call = {};
         call_prepare(&call, keeper, subject.handle, sample);
         CUgraphExec graph = capture(&call, subject.stream);
         for (int round = 0; round < 3; round++) {
@@ -43,7 +43,7 @@ static void a_first_call_replays_on_new_data(cudaprims_handle *keeper)
 static void replay_on_new_data(cudaprims_handle *keeper, struct spec spec)
 {
     SCOPED_SUBJECT subject = subject_open();
-    SCOPED_CALL call = {0};
+    SCOPED_CALL call = {};
     call_prepare_spec(&call, keeper, subject.handle, spec);
     CUgraphExec graph = capture(&call, subject.stream);
     for (int round = 0; round < 3; round++) {
@@ -89,7 +89,7 @@ static void a_graph_outlasts_the_workspace(cudaprims_handle *keeper)
 {
     for (enum sample sample = 0; sample < SAMPLE_COUNT; sample++) {
         SCOPED_SUBJECT subject = subject_open();
-        SCOPED_CALL call = {0};
+        SCOPED_CALL call = {};
         call_prepare(&call, keeper, subject.handle, sample);
         call_run(&call);
         call_prepare(&call, keeper, subject.handle, sample);
@@ -107,7 +107,7 @@ static void graphs_run_beside_each_other_and_other_calls(cudaprims_handle *keepe
     const enum sample samples[] = {SCAN, REDUCE, LONG_SORT_PAIRS};
     for (size_t i = 0; i < LENGTH(samples); i++) {
         SCOPED_SUBJECT subject = subject_open();
-        struct call calls[3] = {0};
+        struct call calls[3] = {};
         CUgraphExec graphs[2];
         CUstream streams[] = {stream_create(), stream_create(), subject.stream};
         for (int j = 0; j < 3; j++)
@@ -132,7 +132,7 @@ static void graphs_run_beside_each_other_and_other_calls(cudaprims_handle *keepe
 
 static void follow(CUstream later, CUstream earlier)
 {
-    CUevent event = NULL;
+    CUevent event = nullptr;
     MUST(cuEventCreate, &event, CU_EVENT_DISABLE_TIMING);
     MUST(cuEventRecord, event, earlier);
     MUST(cuStreamWaitEvent, later, event, 0);
@@ -142,7 +142,7 @@ static void follow(CUstream later, CUstream earlier)
 static void one_graph_holds_every_call_on_two_branches(cudaprims_handle *keeper)
 {
     SCOPED_SUBJECT subject = subject_open();
-    struct call calls[SAMPLE_COUNT] = {0};
+    struct call calls[SAMPLE_COUNT] = {};
     CUstream branch = stream_create();
     for (enum sample sample = 0; sample < SAMPLE_COUNT; sample++)
         call_prepare(&calls[sample], keeper, subject.handle, sample);
@@ -167,7 +167,7 @@ static void one_graph_holds_every_call_on_two_branches(cudaprims_handle *keeper)
 static void calls_of_one_graph_share_scratch_that_goes_with_it(cudaprims_handle *keeper)
 {
     SCOPED_SUBJECT subject = subject_open();
-    SCOPED_CALL call = {0};
+    SCOPED_CALL call = {};
     call_prepare(&call, keeper, subject.handle, LONG_SORT_PAIRS);
     call_run(&call);
     /* From here on the handle's memory comes from a pool, where a GPU counts it exactly. */
@@ -209,8 +209,8 @@ static void a_graph_may_be_destroyed_after_its_handle(cudaprims_handle *keeper)
 {
     context_enter(settings.device);
     {
-        SCOPED_CALL call = {0};
-        call_prepare(&call, keeper, NULL, SCAN);
+        SCOPED_CALL call = {};
+        call_prepare(&call, keeper, nullptr, SCAN);
         const long before = resources_held();
         struct subject subject = subject_open();
         call.handle = subject.handle;
@@ -225,9 +225,9 @@ static void a_graph_may_be_destroyed_after_its_handle(cudaprims_handle *keeper)
 static void a_graph_uses_the_callers_workspace(cudaprims_handle *keeper)
 {
     SCOPED_SUBJECT subject = subject_open();
-    SCOPED_CALL call = {0};
+    SCOPED_CALL call = {};
     call_prepare(&call, keeper, subject.handle, LONG_SORT_PAIRS);
-    SCOPED_ARRAY workspace = array_of(keeper, NULL, trial_workspace_bytes(&call.trial));
+    SCOPED_ARRAY workspace = array_of(keeper, nullptr, trial_workspace_bytes(&call.trial));
     capture_begin(subject.stream);
     EXPECT_OK(cudaprims_workspace_set(subject.handle, workspace.data, 100));
     EXPECT_ERROR(call_make(&call), CUDAPRIMS_ERROR_WORKSPACE, "workspace");
@@ -243,23 +243,23 @@ static void a_graph_uses_the_callers_workspace(cudaprims_handle *keeper)
 static void calls_that_wait_are_refused_and_the_capture_survives(cudaprims_handle *keeper)
 {
     SCOPED_SUBJECT subject = subject_open();
-    SCOPED_CALL call = {0};
+    SCOPED_CALL call = {};
     cudaprims_handle *handle = subject.handle;
     call_prepare(&call, keeper, handle, ACCUMULATE);
     void *items = call.trial.in.data;
     uint32_t result = 77;
-    cudaprims_accumulator *created = NULL;
+    cudaprims_accumulator *created = nullptr;
 
     capture_begin(subject.stream);
     const cudaprims_status refusals[] = {
         cudaprims_synchronize(handle),
         cudaprims_copy(handle, &result, items, sizeof result),
-        cudaprims_malloc(handle, &(void *){NULL}, 8),
-        cudaprims_reduce(handle, CUDAPRIMS_SUM, items, CUDAPRIMS_U32, &result, CUDAPRIMS_U32, 9, NULL),
+        cudaprims_malloc(handle, &(void *){nullptr}, 8),
+        cudaprims_reduce(handle, CUDAPRIMS_SUM, items, CUDAPRIMS_U32, &result, CUDAPRIMS_U32, 9, nullptr),
         cudaprims_scan(handle, CUDAPRIMS_SUM, items, CUDAPRIMS_U32, items, CUDAPRIMS_U32, 9,
                        &(cudaprims_options){.total = &result}),
         cudaprims_accumulator_fetch(call.accumulator, &result),
-        cudaprims_accumulator_export(call.accumulator, &(cudaprims_accumulator_state){{0}}),
+        cudaprims_accumulator_export(call.accumulator, &(cudaprims_accumulator_state){}),
         cudaprims_accumulator_create(&created, handle, CUDAPRIMS_SUM, CUDAPRIMS_U32, CUDAPRIMS_U32, 0)};
     for (size_t i = 0; i < LENGTH(refusals); i++)
         if (refusals[i] != CUDAPRIMS_ERROR_CAPTURE)
@@ -279,9 +279,9 @@ static void calls_that_wait_are_refused_and_the_capture_survives(cudaprims_handl
 static void the_default_stream_is_refused_while_a_capture_holds_it(cudaprims_handle *keeper)
 {
     SCOPED_SUBJECT subject = subject_open();
-    SCOPED_CALL call = {0};
+    SCOPED_CALL call = {};
     call_prepare(&call, keeper, keeper, SCAN);
-    CUstream blocking = NULL;
+    CUstream blocking = nullptr;
     MUST(cuStreamCreate, &blocking, CU_STREAM_DEFAULT);
     capture_begin(blocking);
     EXPECT_ERROR(call_make(&call), CUDAPRIMS_ERROR_CAPTURE, "stream");
@@ -314,7 +314,7 @@ static void every_replay_reports_its_fault(cudaprims_handle *keeper)
 static void *live_a_handles_life(void *unused)
 {
     SCOPED_SUBJECT subject = subject_open();
-    SCOPED_CALL call = {0};
+    SCOPED_CALL call = {};
     call_prepare(&call, subject.handle, subject.handle, LONG_SORT_PAIRS);
     EXPECT_OK(call_make(&call));
     trial_verify(&call.trial);
@@ -324,12 +324,12 @@ static void *live_a_handles_life(void *unused)
 static void another_threads_capture_survives_a_handles_life(cudaprims_handle *keeper)
 {
     SCOPED_SUBJECT subject = subject_open();
-    SCOPED_CALL call = {0};
+    SCOPED_CALL call = {};
     call_prepare(&call, keeper, subject.handle, SCAN);
     capture_begin(subject.stream);
     EXPECT_OK(call_make(&call));
     pthread_t thread;
-    EXPECT(pthread_create(&thread, NULL, live_a_handles_life, NULL) == 0 && pthread_join(thread, NULL) == 0);
+    EXPECT(pthread_create(&thread, nullptr, live_a_handles_life, nullptr) == 0 && pthread_join(thread, nullptr) == 0);
     CUgraphExec graph = capture_end(subject.stream);
     replay(graph, &call, subject.stream);
     MUST(cuGraphExecDestroy, graph);

@@ -3,14 +3,13 @@
 #include <dlfcn.h>
 #include <string.h>
 
-static void the_missing_driver_is_named(cudaprims_handle *unused)
+static void the_missing_driver_is_named(cudaprims_handle *)
 {
-    (void)unused;
     if (dlopen("libcuda.so.1", RTLD_LAZY)) {
         test_skip("this machine has a driver");
         return;
     }
-    cudaprims_handle *handle = NULL;
+    cudaprims_handle *handle = nullptr;
     cudaprims_device_info info;
     EXPECT_ERROR(cudaprims_create(&handle, 0), CUDAPRIMS_ERROR_NO_DEVICE, "no NVIDIA driver: libcuda.so.1");
     if (EXPECT_OK(cudaprims_create(&handle, CUDAPRIMS_AUTO)) && EXPECT_OK(cudaprims_get_device_info(handle, &info)))

@@ -18,10 +18,10 @@ static void create_green(struct context *context)
 {
     CUdevResource all;
     CUdevResource part;
-    CUdevResourceDesc description = NULL;
-    CUgreenCtx green = NULL;
+    CUdevResourceDesc description = nullptr;
+    CUgreenCtx green = nullptr;
     MUST(cuDeviceGetDevResource, settings.device, &all, CU_DEV_RESOURCE_TYPE_SM);
-    MUST(cuDevSmResourceSplitByCount, &part, &(unsigned){1}, &all, NULL, 0, all.sm.smCount / 2);
+    MUST(cuDevSmResourceSplitByCount, &part, &(unsigned){1}, &all, nullptr, 0, all.sm.smCount / 2);
     MUST(cuDevResourceGenerateDesc, &description, &part, 1);
     MUST(cuGreenCtxCreate, &green, description, settings.device, CU_GREEN_CTX_DEFAULT_STREAM);
     MUST(cuCtxFromGreenCtx, &context->as_current, green);
@@ -67,12 +67,12 @@ void context_push(const struct context *context)
 
 void context_pop(void)
 {
-    MUST(cuCtxPopCurrent, &(CUcontext){NULL});
+    MUST(cuCtxPopCurrent, &(CUcontext){nullptr});
 }
 
 CUstream context_stream(const struct context *context)
 {
-    CUstream stream = NULL;
+    CUstream stream = nullptr;
 #if CUDA_VERSION >= 12050
     if (context->kind == GREEN)
         MUST(cuGreenCtxStreamCreate, &stream, context->green, CU_STREAM_NON_BLOCKING, 0);

@@ -16,7 +16,7 @@ static bool on_real_gpu(void)
 
 static cudaprims_status scan(cudaprims_handle *handle, void *bytes, size_t count)
 {
-    return cudaprims_scan(handle, CUDAPRIMS_SUM, bytes, CUDAPRIMS_U8, bytes, CUDAPRIMS_U8, count, NULL);
+    return cudaprims_scan(handle, CUDAPRIMS_SUM, bytes, CUDAPRIMS_U8, bytes, CUDAPRIMS_U8, count, nullptr);
 }
 
 /* Scans all but the first of the bytes. */
@@ -39,7 +39,7 @@ static void expect_bounded(const struct subject *subject, void *memory, size_t b
 static void device_and_pool_memory(cudaprims_handle *keeper)
 {
     SCOPED_SUBJECT subject = subject_open();
-    void *memory = NULL;
+    void *memory = nullptr;
     EXPECT_OK(cudaprims_malloc(keeper, &memory, 1000));
     expect_bounded(&subject, memory, 1000);
     EXPECT_REFUSED(cudaprims_copy(keeper, (char[1001]){0}, memory, 1001), "bytes");
@@ -58,7 +58,7 @@ static void device_and_pool_memory(cudaprims_handle *keeper)
 static void page_locked_memory(cudaprims_handle *keeper)
 {
     SCOPED_SUBJECT subject = subject_open();
-    void *memory = NULL;
+    void *memory = nullptr;
     EXPECT_OK(cudaprims_malloc_host(keeper, &memory, 1000));
     expect_taken(&subject, memory, 1000);
     if (!has_feature(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS))
@@ -66,9 +66,8 @@ static void page_locked_memory(cudaprims_handle *keeper)
     EXPECT_OK(cudaprims_free(keeper, memory));
 }
 
-static void managed_memory(cudaprims_handle *unused)
+static void managed_memory(cudaprims_handle *)
 {
-    (void)unused;
     SCOPED_SUBJECT subject = subject_open();
     if (!on_real_gpu())
         return;
@@ -79,13 +78,12 @@ static void managed_memory(cudaprims_handle *unused)
 }
 
 /* What a program declares __device__. */
-static void a_variable_of_a_module(cudaprims_handle *unused)
+static void a_variable_of_a_module(cudaprims_handle *)
 {
-    (void)unused;
     SCOPED_SUBJECT subject = subject_open();
     if (!on_real_gpu())
         return;
-    CUmodule module = NULL;
+    CUmodule module = nullptr;
     CUdeviceptr memory = 0;
     MUST(cuModuleLoadData, &module,
          ".version 6.3\n.target sm_75\n.address_size 64\n.visible .global .b8 items[1000];\n");
@@ -94,9 +92,8 @@ static void a_variable_of_a_module(cudaprims_handle *unused)
     MUST(cuModuleUnload, module);
 }
 
-static void an_array_may_span_two_registrations(cudaprims_handle *unused)
+static void an_array_may_span_two_registrations(cudaprims_handle *)
 {
-    (void)unused;
     SCOPED_SUBJECT subject = subject_open();
     if (!on_real_gpu())
         return;
@@ -116,9 +113,8 @@ static void an_array_may_span_two_registrations(cudaprims_handle *unused)
     free(memory);
 }
 
-static void an_array_may_span_two_mappings(cudaprims_handle *unused)
+static void an_array_may_span_two_mappings(cudaprims_handle *)
 {
-    (void)unused;
     SCOPED_SUBJECT subject = subject_open();
     if (!on_real_gpu())
         return;
@@ -153,8 +149,8 @@ static void memory_that_a_graph_allocates(cudaprims_handle *keeper)
     MUST(cuMemAllocAsync, &sum, 1, subject.stream);
     MUST(cuMemsetD8Async, items, 2, 100, subject.stream);
     EXPECT_OK(cudaprims_reduce(subject.handle, CUDAPRIMS_SUM, pointer_to(items), CUDAPRIMS_U8, pointer_to(sum),
-                               CUDAPRIMS_U8, 100, NULL));
-    EXPECT_OK(cudaprims_reduce(subject.handle, CUDAPRIMS_SUM, NULL, CUDAPRIMS_U8, result.data, CUDAPRIMS_U8, 0,
+                               CUDAPRIMS_U8, 100, nullptr));
+    EXPECT_OK(cudaprims_reduce(subject.handle, CUDAPRIMS_SUM, nullptr, CUDAPRIMS_U8, result.data, CUDAPRIMS_U8, 0,
                                &(cudaprims_options){.init = pointer_to(sum)}));
     MUST(cuMemFreeAsync, items, subject.stream);
     MUST(cuMemFreeAsync, sum, subject.stream);

@@ -19,8 +19,8 @@ static struct holdings holdings_create(void)
         EXPECT_OK(cudaprims_accumulator_create(&held.accumulators[i], handle, CUDAPRIMS_SUM, CUDAPRIMS_U32,
                                                CUDAPRIMS_U32, 0));
     EXPECT_OK(cudaprims_malloc(handle, &held.memory, COUNT * sizeof(uint32_t)));
-    EXPECT_OK(cudaprims_workspace_borrow(handle, &(void *){NULL}, 100, false));
-    EXPECT_OK(cudaprims_workspace_borrow(handle, &(void *){NULL}, 100, true));
+    EXPECT_OK(cudaprims_workspace_borrow(handle, &(void *){nullptr}, 100, false));
+    EXPECT_OK(cudaprims_workspace_borrow(handle, &(void *){nullptr}, 100, true));
     /* A workspace that has grown is from a pool. */
     EXPECT_OK(cudaprims_workspace_reserve(handle, 1000));
     EXPECT_OK(cudaprims_workspace_reserve(handle, 1 << 20));
@@ -28,9 +28,9 @@ static struct holdings holdings_create(void)
     CUstream stream = stream_create();
     EXPECT_OK(cudaprims_set_stream(handle, stream));
     capture_begin(stream);
-    EXPECT_OK(cudaprims_sort(handle, held.memory, held.memory, CUDAPRIMS_U32, COUNT, NULL));
+    EXPECT_OK(cudaprims_sort(handle, held.memory, held.memory, CUDAPRIMS_U32, COUNT, nullptr));
     MUST(cuGraphExecDestroy, capture_end(stream));
-    EXPECT_OK(cudaprims_set_stream(handle, NULL));
+    EXPECT_OK(cudaprims_set_stream(handle, nullptr));
     MUST(cuStreamDestroy, stream);
     return held;
 }
@@ -45,19 +45,20 @@ static void expect_only_errors(const struct holdings *held)
     uint32_t word = 0;
     EXPECT_GONE(cudaprims_check(handle));
     EXPECT_GONE(cudaprims_synchronize(handle));
-    EXPECT_GONE(cudaprims_set_stream(handle, NULL));
+    EXPECT_GONE(cudaprims_set_stream(handle, nullptr));
     EXPECT_GONE(cudaprims_push_context(handle));
-    EXPECT_GONE(cudaprims_sort(handle, held->memory, held->memory, type, COUNT, NULL));
-    EXPECT_GONE(cudaprims_reduce(handle, CUDAPRIMS_SUM, held->memory, type, &word, type, COUNT, NULL));
-    EXPECT_GONE(cudaprims_malloc(handle, &(void *){NULL}, 4));
+    EXPECT_GONE(cudaprims_sort(handle, held->memory, held->memory, type, COUNT, nullptr));
+    EXPECT_GONE(cudaprims_reduce(handle, CUDAPRIMS_SUM, held->memory, type, &word, type, COUNT, nullptr));
+    EXPECT_GONE(cudaprims_malloc(handle, &(void *){nullptr}, 4));
     EXPECT_GONE(cudaprims_copy(handle, &word, held->memory, 4));
     EXPECT_GONE(cudaprims_workspace_reserve(handle, 2 << 20));
     EXPECT_GONE(cudaprims_workspace_set(handle, held->memory, 4));
     EXPECT_GONE(cudaprims_workspace_release(handle));
-    EXPECT_GONE(cudaprims_accumulator_create(&(cudaprims_accumulator *){NULL}, handle, CUDAPRIMS_SUM, type, type, 0));
+    EXPECT_GONE(
+        cudaprims_accumulator_create(&(cudaprims_accumulator *){nullptr}, handle, CUDAPRIMS_SUM, type, type, 0));
     EXPECT_GONE(cudaprims_accumulator_add(sum, held->memory, COUNT));
     EXPECT_GONE(cudaprims_accumulator_fetch(sum, &word));
-    EXPECT_GONE(cudaprims_accumulator_export(sum, &(cudaprims_accumulator_state){{0}}));
+    EXPECT_GONE(cudaprims_accumulator_export(sum, &(cudaprims_accumulator_state){}));
     EXPECT_GONE(cudaprims_free(handle, held->memory));
 }
 
@@ -76,7 +77,7 @@ static void expect_working(const struct holdings *held)
     EXPECT_OK(cudaprims_accumulator_add(held->accumulators[0], held->memory, LENGTH(items)));
     EXPECT_OK(cudaprims_accumulator_fetch(held->accumulators[0], &sum));
     EXPECT(sum == 6);
-    SCOPED_CALL call = {0};
+    SCOPED_CALL call = {};
     call_prepare(&call, held->handle, held->handle, SEGMENTED_ARGSORT);
     call_run(&call);
 }
@@ -111,7 +112,7 @@ static void outlive(enum context_kind kind, bool has_successor)
         context_destroy(&context);
     } else {
         /* With no context current at all. */
-        CUcontext shelter = NULL;
+        CUcontext shelter = nullptr;
         MUST(cuCtxPopCurrent, &shelter);
         expect_only_errors(&old);
         holdings_destroy(&old);
@@ -123,23 +124,20 @@ static void outlive(enum context_kind kind, bool has_successor)
                   has_successor ? "with" : "without", before, after);
 }
 
-static void a_handle_outlives_a_reset(cudaprims_handle *unused)
+static void a_handle_outlives_a_reset(cudaprims_handle *)
 {
-    (void)unused;
     outlive(PRIMARY, false);
     outlive(PRIMARY, true);
 }
 
-static void a_handle_outlives_the_callers_own_context(cudaprims_handle *unused)
+static void a_handle_outlives_the_callers_own_context(cudaprims_handle *)
 {
-    (void)unused;
     outlive(OWN, false);
     outlive(OWN, true);
 }
 
-static void a_handle_outlives_a_green_context(cudaprims_handle *unused)
+static void a_handle_outlives_a_green_context(cudaprims_handle *)
 {
-    (void)unused;
     if (!has_contexts(GREEN))
         return;
     outlive(GREEN, false);
@@ -154,12 +152,12 @@ static void the_reset_context_stays_current(cudaprims_handle *bystander)
     MUST(cuDevicePrimaryCtxReset, settings.device);
     EXPECT_GONE(cudaprims_check(old.handle));
     EXPECT_OK(cudaprims_synchronize(bystander));
-    cudaprims_handle *fresh = NULL;
+    cudaprims_handle *fresh = nullptr;
     EXPECT_OK(cudaprims_create(&fresh, CUDAPRIMS_AUTO));
     expect_only_errors(&old);
     holdings_destroy(&old);
     struct array keys = ARRAY_OF(fresh, uint32_t, 3, 1, 2);
-    EXPECT_OK(cudaprims_sort(fresh, keys.data, keys.data, CUDAPRIMS_U32, 3, NULL));
+    EXPECT_OK(cudaprims_sort(fresh, keys.data, keys.data, CUDAPRIMS_U32, 3, nullptr));
     EXPECT(ARRAY_HOLDS(&keys, uint32_t, 1, 2, 3));
     array_free(&keys);
     cudaprims_destroy(fresh);
@@ -180,9 +178,8 @@ static void other_drivers_do_as_well(cudaprims_handle *bystander)
     emulator->lacks_newer_calls = false;
 }
 
-static void an_own_context_needs_no_primary_one(cudaprims_handle *unused)
+static void an_own_context_needs_no_primary_one(cudaprims_handle *)
 {
-    (void)unused;
     MUST(cuDevicePrimaryCtxReset, settings.device);
     cudaprims_handle *handle = test_handle();
     int active = 1;
@@ -193,7 +190,7 @@ static void an_own_context_needs_no_primary_one(cudaprims_handle *unused)
 
 static bool has_gpu(void)
 {
-    cudaprims_handle *handle = NULL;
+    cudaprims_handle *handle = nullptr;
     const bool found = cudaprims_create(&handle, 0) == CUDAPRIMS_OK;
     cudaprims_destroy(handle);
     return found;

@@ -2,7 +2,7 @@
 
 CUstream stream_create(void)
 {
-    CUstream stream = NULL;
+    CUstream stream = nullptr;
     MUST(cuStreamCreate, &stream, CU_STREAM_NON_BLOCKING);
     return stream;
 }
@@ -104,6 +104,6 @@ bool call_run(struct call *call)
 void call_free(struct call *call)
 {
     cudaprims_accumulator_destroy(call->accumulator);
-    call->accumulator = NULL;
+    call->accumulator = nullptr;
     trial_free(&call->trial);
 }

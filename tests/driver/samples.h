@@ -28,7 +28,7 @@ struct subject {
 
 struct subject subject_open(void);
 void subject_close(struct subject *subject);
-#define SCOPED_SUBJECT __attribute__((cleanup(subject_close))) struct subject
+#define SCOPED_SUBJECT [[gnu::cleanup(subject_close)]] struct subject
 
 /* Starts zeroed. */
 struct call {
@@ -48,7 +48,7 @@ bool call_verify(struct call *call, CUstream stream);
 /* Both, on the handle's stream. */
 bool call_run(struct call *call);
 void call_free(struct call *call);
-#define SCOPED_CALL __attribute__((cleanup(call_free))) struct call
+#define SCOPED_CALL [[gnu::cleanup(call_free)]] struct call
 
 CUstream stream_create(void);
 

@@ -8,7 +8,7 @@ static void first_calls_and_growth_do_not_wait(cudaprims_handle *keeper)
 {
     for (enum sample sample = 0; sample < SAMPLE_COUNT; sample++) {
         SCOPED_SUBJECT subject = subject_open();
-        SCOPED_CALL call = {0};
+        SCOPED_CALL call = {};
         call_prepare(&call, keeper, subject.handle, sample);
         struct gate gate;
         gate_close(&gate, subject.stream);
@@ -32,7 +32,7 @@ static void a_short_lived_accumulator_waits_for_no_other_stream(cudaprims_handle
     struct gate gate;
     gate_close(&gate, other.stream);
     for (size_t count = 3; count > 0; count--) {
-        cudaprims_accumulator *sum = NULL;
+        cudaprims_accumulator *sum = nullptr;
         uint32_t result = 0;
         EXPECT_OK(cudaprims_accumulator_create(&sum, subject.handle, CUDAPRIMS_SUM, CUDAPRIMS_U32, CUDAPRIMS_U32, 0));
         EXPECT_OK(cudaprims_accumulator_add(sum, items.data, count));
@@ -49,7 +49,7 @@ static void an_accumulator_is_not_reused_while_a_graph_adds_to_it(cudaprims_hand
     SCOPED_SUBJECT subject = subject_open();
     SCOPED_SUBJECT other = subject_open();
     SCOPED_ARRAY items = ARRAY_OF(keeper, uint32_t, 1, 2, 3);
-    cudaprims_accumulator *sum = NULL;
+    cudaprims_accumulator *sum = nullptr;
     EXPECT_OK(cudaprims_accumulator_create(&sum, subject.handle, CUDAPRIMS_SUM, CUDAPRIMS_U32, CUDAPRIMS_U32, 0));
     EXPECT_OK(cudaprims_synchronize(subject.handle));
     capture_begin(subject.stream);
@@ -71,7 +71,7 @@ static void nothing_is_allocated_once_grown(cudaprims_handle *handle)
 {
     const struct cp_emulator *emulator = emulator_or_skip();
     for (enum sample sample = 0; emulator && sample < SAMPLE_COUNT; sample++) {
-        SCOPED_CALL call = {0};
+        SCOPED_CALL call = {};
         call_prepare(&call, handle, handle, sample);
         EXPECT_OK(call_make(&call));
         const long before = emulator->allocations;
@@ -86,8 +86,8 @@ static void change_stream(cudaprims_handle *keeper, CUstream first, CUstream sec
                           enum sample sample)
 {
     SCOPED_SUBJECT subject = subject_open();
-    SCOPED_CALL earlier = {0};
-    SCOPED_CALL later = {0};
+    SCOPED_CALL earlier = {};
+    SCOPED_CALL later = {};
     call_prepare(&earlier, keeper, subject.handle, sample);
     call_prepare(&later, keeper, subject.handle, sample);
     struct gate gate;
@@ -110,7 +110,7 @@ static void a_new_stream_follows_the_old_one(cudaprims_handle *keeper)
     SCOPED_SUBJECT other = subject_open();
     for (size_t i = 0; i < LENGTH(sharing); i++)
         change_stream(keeper, one.stream, other.stream, false, sharing[i]);
-    const CUstream defaults[] = {NULL, CU_STREAM_LEGACY, CU_STREAM_PER_THREAD};
+    const CUstream defaults[] = {nullptr, CU_STREAM_LEGACY, CU_STREAM_PER_THREAD};
     for (size_t i = 0; i < LENGTH(defaults); i++) {
         change_stream(keeper, defaults[i], other.stream, false, SCAN);
         change_stream(keeper, one.stream, defaults[i], false, SCAN);
@@ -128,7 +128,7 @@ static void waiting_covers_the_old_stream(cudaprims_handle *keeper)
 {
     SCOPED_SUBJECT subject = subject_open();
     SCOPED_SUBJECT other = subject_open();
-    SCOPED_CALL call = {0};
+    SCOPED_CALL call = {};
     call_prepare(&call, keeper, subject.handle, LONG_SORT_PAIRS);
     EXPECT_OK(call_make(&call));
     EXPECT_OK(cudaprims_set_stream(subject.handle, other.stream));
@@ -139,14 +139,14 @@ static void waiting_covers_the_old_stream(cudaprims_handle *keeper)
 static void *make_call(void *call)
 {
     EXPECT_OK(call_make(call));
-    return NULL;
+    return nullptr;
 }
 
 static void the_per_thread_stream_follows_across_threads(cudaprims_handle *keeper)
 {
     SCOPED_SUBJECT subject = subject_open();
-    SCOPED_CALL earlier = {0};
-    SCOPED_CALL later = {0};
+    SCOPED_CALL earlier = {};
+    SCOPED_CALL later = {};
     EXPECT_OK(cudaprims_set_stream(subject.handle, CU_STREAM_PER_THREAD));
     call_prepare(&earlier, keeper, subject.handle, SCAN);
     call_prepare(&later, keeper, subject.handle, SCAN);
@@ -155,7 +155,7 @@ static void the_per_thread_stream_follows_across_threads(cudaprims_handle *keepe
     EXPECT_OK(call_make(&earlier));
     gate_open(&gate);
     pthread_t thread;
-    EXPECT(pthread_create(&thread, NULL, make_call, &later) == 0 && pthread_join(thread, NULL) == 0);
+    EXPECT(pthread_create(&thread, nullptr, make_call, &later) == 0 && pthread_join(thread, nullptr) == 0);
     EXPECT_OK(cudaprims_synchronize(subject.handle));
     trial_verify(&earlier.trial);
     trial_verify(&later.trial);
@@ -165,30 +165,29 @@ static void *work_alone(void *number)
 {
     SCOPED_SUBJECT subject = subject_open();
     for (size_t round = 0; round < (settings.backend == ON_GPU ? 4 : 1); round++) {
-        SCOPED_CALL call = {0};
+        SCOPED_CALL call = {};
         call_prepare(&call, subject.handle, subject.handle, (*(size_t *)number + round) % SAMPLE_COUNT);
         call_run(&call);
     }
-    return NULL;
+    return nullptr;
 }
 
-static void sixteen_threads_have_a_handle_each(cudaprims_handle *unused)
+static void sixteen_threads_have_a_handle_each(cudaprims_handle *)
 {
-    (void)unused;
     pthread_t threads[16];
     size_t numbers[16];
     for (size_t i = 0; i < LENGTH(threads); i++) {
         numbers[i] = i;
-        if (pthread_create(&threads[i], NULL, work_alone, &numbers[i]) != 0)
+        if (pthread_create(&threads[i], nullptr, work_alone, &numbers[i]) != 0)
             test_abort("cannot start a thread");
     }
     for (size_t i = 0; i < LENGTH(threads); i++)
-        EXPECT(pthread_join(threads[i], NULL) == 0);
+        EXPECT(pthread_join(threads[i], nullptr) == 0);
 }
 
 static bool is_current(CUcontext expected)
 {
-    CUcontext current = NULL;
+    CUcontext current = nullptr;
     CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
     MUST(cuCtxGetCurrent, &current);
     MUST(cuThreadExchangeStreamCaptureMode, &mode);
@@ -200,22 +199,21 @@ static void work_under(CUcontext callers)
     cudaprims_handle *handle = test_handle();
     EXPECT(is_current(callers));
     {
-        SCOPED_CALL call = {0};
+        SCOPED_CALL call = {};
         call_prepare(&call, handle, handle, SEGMENTED_ARGSORT);
-        EXPECT_OK(cudaprims_set_stream(handle, NULL));
+        EXPECT_OK(cudaprims_set_stream(handle, nullptr));
         EXPECT_OK(call_make(&call));
         EXPECT(is_current(callers));
         trial_verify(&call.trial);
-        EXPECT_ERROR(cudaprims_malloc(handle, &(void *){NULL}, (size_t)1 << 50), CUDAPRIMS_ERROR_MEMORY, NULL);
+        EXPECT_ERROR(cudaprims_malloc(handle, &(void *){nullptr}, (size_t)1 << 50), CUDAPRIMS_ERROR_MEMORY, nullptr);
     }
     cudaprims_destroy(handle);
     EXPECT(is_current(callers));
 }
 
-static void the_callers_context_is_left_as_found(cudaprims_handle *unused)
+static void the_callers_context_is_left_as_found(cudaprims_handle *)
 {
-    (void)unused;
-    work_under(NULL);
+    work_under(nullptr);
     work_under(context_enter(settings.device));
     context_leave(settings.device);
 }
@@ -223,7 +221,7 @@ static void the_callers_context_is_left_as_found(cudaprims_handle *unused)
 static void a_fault_reaches_a_caller_who_waits_on_the_stream(cudaprims_handle *keeper)
 {
     SCOPED_SUBJECT subject = subject_open();
-    SCOPED_ARRAY items = array_of(keeper, NULL, 4 << 16);
+    SCOPED_ARRAY items = array_of(keeper, nullptr, 4 << 16);
     SCOPED_ARRAY live = ARRAY_OF(keeper, int32_t, -1);
     const cudaprims_options options = {.offset_type = CUDAPRIMS_I32, .live_count = live.data};
     for (int round = 0; round < 3; round++) {

@@ -22,8 +22,8 @@ static void the_epoch_of_tiles(cudaprims_handle *keeper)
     const enum sample samples[] = {SCAN, SEGMENTED_SCAN, SEGMENTED_REDUCE};
     for (size_t i = 0; i < LENGTH(samples); i++) {
         SCOPED_SUBJECT subject = subject_open();
-        SCOPED_CALL longer = {0};
-        SCOPED_CALL shorter = {0};
+        SCOPED_CALL longer = {};
+        SCOPED_CALL shorter = {};
         struct spec spec = sample_spec(samples[i]);
         const size_t count = spec.count;
         for (int round = 0; round < 3; round++) {

@@ -1,13 +1,12 @@
 /* The other tests have run every kernel on the emulator. $emulator_records names the files that it wrote. */
 #include "kernels/list.h"
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define SYMBOL(name, ...) "cp_" #name,
 #define MODULE_SYMBOLS(directory, module) CP_KERNELS_##module(SYMBOL)
-static const char *const symbols[] = {CP_MODULES(MODULE_SYMBOLS) NULL};
+static const char *const symbols[] = {CP_MODULES(MODULE_SYMBOLS) nullptr};
 static bool reached[CP_KERNEL_COUNT];
 
 static void read_record(const char *path)

@@ -48,8 +48,8 @@ static void try_mistake(struct trial *trial, enum mistake mistake, int culprit)
     struct trial wrong = *trial;
     struct array out = *trial->out;
     if (rank == culprit) {
-        wrong.handle = mistake == NO_HANDLE ? NULL : trial->handle;
-        wrong.in.data = mistake == NO_INPUT ? NULL : trial->in.data;
+        wrong.handle = mistake == NO_HANDLE ? nullptr : trial->handle;
+        wrong.in.data = mistake == NO_INPUT ? nullptr : trial->in.data;
         out.data = (char *)out.data + (mistake == MISALIGNED_OUTPUT);
         wrong.out = &out;
         wrong.options.flags = mistake == UNKNOWN_FLAG ? 1024 : 0;
@@ -63,7 +63,7 @@ static void try_mistake(struct trial *trial, enum mistake mistake, int culprit)
 
 void one_ranks_mistake_fails_all(cudaprims_handle *handle)
 {
-    SCOPED_TRIAL trial = {0};
+    SCOPED_TRIAL trial = {};
     for (size_t i = 0; i < LENGTH(calls); i++) {
         trial_prepare(&trial, handle, &calls[i]);
         for (int mistake = 0; mistake < MISTAKES; mistake++)
@@ -72,14 +72,14 @@ void one_ranks_mistake_fails_all(cudaprims_handle *handle)
         EXPECT_OK(launch_pieces(&trial, &pieces));
         verify_pieces(&trial, &pieces);
     }
-    EXPECT_REFUSED(cudaprims_mpi_accumulator_fetch(NULL, &(double){0}, MPI_COMM_WORLD), "accumulator");
+    EXPECT_REFUSED(cudaprims_mpi_accumulator_fetch(nullptr, &(double){0}, MPI_COMM_WORLD), "accumulator");
 
     struct spec longer = calls[2];
     longer.count = 100000 * (size_t)ranks;
     trial_prepare(&trial, handle, &longer);
     const struct pieces pieces = even_pieces(longer.count);
-    SCOPED_ARRAY memory = array_of(handle, NULL, 16);
-    EXPECT_OK(cudaprims_workspace_set(handle, rank == ranks - 1 ? memory.data : NULL, memory.bytes));
+    SCOPED_ARRAY memory = array_of(handle, nullptr, 16);
+    EXPECT_OK(cudaprims_workspace_set(handle, rank == ranks - 1 ? memory.data : nullptr, memory.bytes));
     EXPECT_ERROR(launch_pieces(&trial, &pieces), CUDAPRIMS_ERROR_WORKSPACE, "workspace");
     EXPECT_OK(cudaprims_workspace_release(handle));
     expect_untouched(&trial);
@@ -87,7 +87,7 @@ void one_ranks_mistake_fails_all(cudaprims_handle *handle)
 
 void a_refused_fetch_writes_on_no_rank(cudaprims_handle *handle)
 {
-    cudaprims_accumulator *sum = NULL;
+    cudaprims_accumulator *sum = nullptr;
     EXPECT_OK(cudaprims_accumulator_create(&sum, handle, CUDAPRIMS_SUM, CUDAPRIMS_F64, CUDAPRIMS_F64, 0));
     double results[] = {7, 7};
     EXPECT_REFUSED(cudaprims_mpi_accumulator_fetch(sum, (char *)results + (rank ? 0 : 4), MPI_COMM_WORLD), "aligned");
@@ -95,16 +95,15 @@ void a_refused_fetch_writes_on_no_rank(cudaprims_handle *handle)
     cudaprims_accumulator_destroy(sum);
 }
 
-void a_capture_is_refused_and_gains_nothing(cudaprims_handle *unused)
+void a_capture_is_refused_and_gains_nothing(cudaprims_handle *)
 {
-    (void)unused;
     if (settings.backend == ON_HOST) {
         test_skip("the host has no graphs");
         return;
     }
     struct lane lane = lane_open();
     for (size_t i = 0; i < LENGTH(calls); i++) {
-        SCOPED_TRIAL trial = {0};
+        SCOPED_TRIAL trial = {};
         trial_prepare(&trial, lane.handle, &calls[i]);
         const struct pieces pieces = even_pieces(trial.spec.count);
         lane_begin_capture(&lane);
@@ -132,7 +131,7 @@ void ranks_must_agree(cudaprims_handle *handle)
         test_skip("there is one rank");
         return;
     }
-    SCOPED_TRIAL trial = {0};
+    SCOPED_TRIAL trial = {};
     const struct pieces pieces = even_pieces(calls[0].count);
     const uint32_t another = 12345;
     EXPECT_DISAGREEMENT(0, spec.op, CUDAPRIMS_MAX, "op");
@@ -140,7 +139,7 @@ void ranks_must_agree(cudaprims_handle *handle)
     EXPECT_DISAGREEMENT(0, options.init, &another, "init");
     EXPECT_DISAGREEMENT(1, spec.op, CUDAPRIMS_MAX, "op");
     EXPECT_DISAGREEMENT(1, options.flags, CUDAPRIMS_EXCLUSIVE, "flags");
-    EXPECT_DISAGREEMENT(1, options.init, NULL, "init");
+    EXPECT_DISAGREEMENT(1, options.init, nullptr, "init");
     EXPECT_DISAGREEMENT(1, options.init, &another, "init");
     EXPECT_DISAGREEMENT(2, spec.in_type, CUDAPRIMS_F32, "key_type");
     EXPECT_DISAGREEMENT(2, spec.value_size, 2, "value_size");
@@ -184,7 +183,7 @@ static bool try_failure(struct trial *trial, struct cp_emulator *emulator, long 
 
 static void try_failures(cudaprims_handle *handle, struct cp_emulator *emulator, const struct spec *call)
 {
-    SCOPED_TRIAL trial = {0};
+    SCOPED_TRIAL trial = {};
     long countdown = 0;
     do
         trial_prepare(&trial, handle, call);
@@ -213,14 +212,14 @@ void one_ranks_failure_fails_all(cudaprims_handle *handle)
 
 void bad_communicators(cudaprims_handle *handle)
 {
-    EXPECT_REFUSED(cudaprims_mpi_sort(handle, NULL, NULL, CUDAPRIMS_U8, 0, NULL, MPI_COMM_NULL), "comm");
+    EXPECT_REFUSED(cudaprims_mpi_sort(handle, nullptr, nullptr, CUDAPRIMS_U8, 0, nullptr, MPI_COMM_NULL), "comm");
     if (ranks == 1)
         return;
     MPI_Comm half = MPI_COMM_NULL;
     MPI_Comm both = MPI_COMM_NULL;
     MPI_Comm_split(MPI_COMM_WORLD, rank % 2, rank, &half);
     MPI_Intercomm_create(half, 0, MPI_COMM_WORLD, 1 - rank % 2, 0, &both);
-    EXPECT_REFUSED(cudaprims_mpi_sort(handle, NULL, NULL, CUDAPRIMS_U8, 0, NULL, both), "comm");
+    EXPECT_REFUSED(cudaprims_mpi_sort(handle, nullptr, nullptr, CUDAPRIMS_U8, 0, nullptr, both), "comm");
     MPI_Comm_free(&both);
     MPI_Comm_free(&half);
 }

@@ -30,14 +30,13 @@ static void check_across_ranks(struct test_case *one, cudaprims_call call, cudap
     spec.max_length = false;
     spec.in_place &= call == CUDAPRIMS_CALL_SCAN;
     one->trial.launch = launch_across_ranks;
-    check_float_call(&one->trial, one->handle, spec, fill, NULL);
+    check_float_call(&one->trial, one->handle, spec, fill, nullptr);
 }
 
 /* A 1, then a few terms of about its last bit among long runs of zeros. A piece's scan and its reduction then often
  * round apart, and the scan may not move at all where the next rank's start does. */
-static void fill_last_bits(struct trial *trial, const void *context)
+static void fill_last_bits(struct trial *trial, const void *)
 {
-    (void)context;
     struct random random = {trial->spec.data_seed};
     const double last_bit = ldexp(1, -(int)type_facts[trial->spec.out_type].fraction_bits);
     const size_t sparseness = random_magnitude(&random, 1, trial->spec.count / 8 + 1);

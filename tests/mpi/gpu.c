@@ -49,7 +49,7 @@ static bool watches_exchanges;
 
 static void *current_context(void)
 {
-    void *context = NULL;
+    void *context = nullptr;
     EXPECT(CALL_DRIVER("cuCtxGetCurrent", (void **), &context));
     return context;
 }
@@ -76,7 +76,7 @@ int MPI_Alltoallw(const void *sendbuf, const int sendcounts[], const int sdispls
 
 static void watch_a_sort(cudaprims_handle *handle)
 {
-    SCOPED_TRIAL trial = {0};
+    SCOPED_TRIAL trial = {};
     trial_prepare(
         &trial, handle,
         &(struct spec){.call = CUDAPRIMS_CALL_SORT_PAIRS, .in_type = CUDAPRIMS_U32, .count = 400, .value_size = 4});
@@ -123,8 +123,8 @@ void folds_never_wait_for_the_whole_gpu(cudaprims_handle *handle)
         return;
     }
     const struct cp_emulator *emulator = driver_symbol("cp_emulator");
-    cudaprims_accumulator *callers = NULL;
-    SCOPED_TRIAL trial = {0};
+    cudaprims_accumulator *callers = nullptr;
+    SCOPED_TRIAL trial = {};
     for (size_t i = 0; i < 8; i++) {
         if (i == 4)
             EXPECT_OK(cudaprims_accumulator_create(&callers, handle, CUDAPRIMS_SUM, CUDAPRIMS_U8, CUDAPRIMS_U8, 0));

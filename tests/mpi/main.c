@@ -7,7 +7,7 @@ int rank, ranks;
 
 struct pieces even_pieces(size_t count)
 {
-    struct pieces pieces = {{0}};
+    struct pieces pieces = {};
     for (int r = 0; r <= ranks; r++)
         pieces.bounds[r] = count * (size_t)r / (size_t)ranks;
     return pieces;
@@ -28,7 +28,7 @@ struct pieces draw_pieces(struct random *random, size_t count)
 static void *piece_of(const struct array *array, const struct pieces *pieces, size_t size)
 {
     const size_t begin = pieces->bounds[rank];
-    return array && array->data && begin < pieces->bounds[rank + 1] ? (char *)array->data + begin * size : NULL;
+    return array && array->data && begin < pieces->bounds[rank + 1] ? (char *)array->data + begin * size : nullptr;
 }
 
 cudaprims_status launch_pieces(struct trial *trial, const struct pieces *pieces)
@@ -91,9 +91,8 @@ static unsigned add_failures(unsigned own)
 
 static cudaprims_status without_mpi;
 
-static void needs_mpi_running(cudaprims_handle *handle)
+static void needs_mpi_running(cudaprims_handle *)
 {
-    (void)handle;
     EXPECT(without_mpi == CUDAPRIMS_ERROR_MPI);
 }
 
@@ -122,7 +121,7 @@ int main(int argc, char **argv)
         TEST(bad_communicators),
         TEST(needs_mpi_running),
     };
-    without_mpi = cudaprims_mpi_accumulator_fetch(NULL, NULL, MPI_COMM_WORLD);
+    without_mpi = cudaprims_mpi_accumulator_fetch(nullptr, nullptr, MPI_COMM_WORLD);
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);

@@ -29,7 +29,7 @@ static void verify_reduction(struct trial *trial, const struct pieces *pieces)
     verify_pieces(trial, pieces);
     if (trial->spec.flags & CUDAPRIMS_EXACT) {
         EXPECT_OK(trial_launch(trial));
-        if (!array_holds(trial->out, NULL))
+        if (!array_holds(trial->out, nullptr))
             trial_fail(trial, "one handle gives other bits");
     }
 }
@@ -45,7 +45,7 @@ static void accumulator_case(struct test_case *one)
 {
     const struct pieces pieces = prepare(one, CUDAPRIMS_CALL_REDUCE, false);
     const struct spec *spec = &one->trial.spec;
-    cudaprims_accumulator *accumulator = NULL;
+    cudaprims_accumulator *accumulator = nullptr;
     EXPECT_OK(
         cudaprims_accumulator_create(&accumulator, one->handle, spec->op, spec->in_type, spec->out_type, spec->flags));
     /* A fetch between the patches must not change the accumulator. */
@@ -103,7 +103,8 @@ void init_counts_once(cudaprims_handle *handle)
     const double init = -1e100;
     cudaprims_options options = {.init = &init};
     double result = 0;
-    EXPECT_OK(cudaprims_mpi_reduce(handle, CUDAPRIMS_MAX_ABS, NULL, type, &result, type, 0, &options, MPI_COMM_WORLD));
+    EXPECT_OK(
+        cudaprims_mpi_reduce(handle, CUDAPRIMS_MAX_ABS, nullptr, type, &result, type, 0, &options, MPI_COMM_WORLD));
     EXPECT(result == init);
     SCOPED_ARRAY items = ARRAY_OF(handle, double, -1, rank == ranks - 1 ? -1e100 : 0);
     options.flags = CUDAPRIMS_EXACT;
@@ -118,7 +119,8 @@ void half_scans_start_unrounded(cudaprims_handle *handle)
     const cudaprims_type type = CUDAPRIMS_F16;
     const double sign = rank % 2 ? -1 : 1;
     SCOPED_ARRAY items = ARRAY_OF(handle, uint16_t, bits_of(type, sign * 60000), bits_of(type, sign * 60000));
-    EXPECT_OK(cudaprims_mpi_scan(handle, CUDAPRIMS_SUM, items.data, type, items.data, type, 2, NULL, MPI_COMM_WORLD));
+    EXPECT_OK(
+        cudaprims_mpi_scan(handle, CUDAPRIMS_SUM, items.data, type, items.data, type, 2, nullptr, MPI_COMM_WORLD));
     EXPECT(ARRAY_HOLDS(&items, uint16_t, bits_of(type, 60000), rank % 2 ? 0 : infinity_bits(type)));
 }
 
@@ -129,24 +131,24 @@ void long_messages(cudaprims_handle *handle)
     const size_t value_size = VALUE_WORDS * sizeof(uint64_t);
     const size_t count = settings.max_items / value_size + 1;
     const uint64_t partner = (uint64_t)(ranks - 1 - rank);
-    SCOPED_ARRAY keys = array_of(handle, NULL, count);
+    SCOPED_ARRAY keys = array_of(handle, nullptr, count);
     memset(keys.want, (int)partner, count);
     array_upload(&keys);
-    uint64_t *words = test_resize(NULL, count * value_size);
+    uint64_t *words = test_resize(nullptr, count * value_size);
     for (size_t i = 0; i < count * VALUE_WORDS; i++)
         words[i] = (uint64_t)rank << 48 | i;
-    void *values = NULL;
+    void *values = nullptr;
     EXPECT_OK(cudaprims_malloc(handle, &values, count * value_size));
     EXPECT_OK(cudaprims_copy(handle, values, words, count * value_size));
     EXPECT_OK(cudaprims_mpi_sort_pairs(handle, keys.data, keys.data, CUDAPRIMS_U8, values, values, value_size, count,
-                                       NULL, MPI_COMM_WORLD));
+                                       nullptr, MPI_COMM_WORLD));
     EXPECT_OK(cudaprims_copy(handle, words, values, count * value_size));
     size_t wrong = 0;
     for (size_t i = 0; i < count * VALUE_WORDS; i++)
         wrong += words[i] != (partner << 48 | i);
     EXPECT(wrong == 0);
     memset(keys.want, rank, count);
-    EXPECT(array_holds(&keys, NULL));
+    EXPECT(array_holds(&keys, nullptr));
     EXPECT_OK(cudaprims_free(handle, values));
     free(words);
 }
@@ -154,7 +156,7 @@ void long_messages(cudaprims_handle *handle)
 /* The odd and the even ranks, each in reverse; and host handles among the others. */
 void part_of_the_ranks(cudaprims_handle *handle)
 {
-    cudaprims_handle *host = NULL;
+    cudaprims_handle *host = nullptr;
     EXPECT_OK(cudaprims_create(&host, CUDAPRIMS_HOST));
     handle = rank < 2 ? handle : host;
     MPI_Comm comm = MPI_COMM_NULL;
@@ -162,10 +164,10 @@ void part_of_the_ranks(cudaprims_handle *handle)
     const int members = (ranks + 1 - rank % 2) / 2;
     const int position = members - 1 - rank / 2;
     struct array items = ARRAY_OF(handle, int32_t, rank / 2);
-    EXPECT_OK(cudaprims_mpi_sort(handle, items.data, items.data, CUDAPRIMS_I32, 1, NULL, comm));
+    EXPECT_OK(cudaprims_mpi_sort(handle, items.data, items.data, CUDAPRIMS_I32, 1, nullptr, comm));
     EXPECT(ARRAY_HOLDS(&items, int32_t, position));
-    EXPECT_OK(
-        cudaprims_mpi_scan(handle, CUDAPRIMS_SUM, items.data, CUDAPRIMS_I32, items.data, CUDAPRIMS_I32, 1, NULL, comm));
+    EXPECT_OK(cudaprims_mpi_scan(handle, CUDAPRIMS_SUM, items.data, CUDAPRIMS_I32, items.data, CUDAPRIMS_I32, 1,
+                                 nullptr, comm));
     EXPECT(ARRAY_HOLDS(&items, int32_t, position *(position + 1) / 2));
     array_free(&items);
     MPI_Comm_free(&comm);

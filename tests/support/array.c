@@ -14,7 +14,7 @@ static void block_free(struct block *block)
         EXPECT_OK(cudaprims_free(block->owner, block->start));
     else
         free(block->start);
-    *block = (struct block){0};
+    *block = (struct block){};
 }
 
 /* A longer block serves too, unless its end is the guard. */
@@ -23,7 +23,7 @@ static void *block_provide(struct block *block, cudaprims_handle *owner, size_t 
     if (block->start && block->owner == owner && (settings.guard_bytes ? bytes <= block->bytes : bytes == block->bytes))
         return block->start;
     block_free(block);
-    *block = (struct block){owner, owner ? NULL : test_resize(NULL, bytes), bytes};
+    *block = (struct block){owner, owner ? nullptr : test_resize(nullptr, bytes), bytes};
     if (owner)
         require(cudaprims_malloc(owner, &block->start, bytes));
     return block->start;
@@ -34,7 +34,7 @@ void array_free(struct array *array)
     block_free(&array->of_handle);
     block_free(&array->on_host);
     block_free(&array->for_images);
-    *array = (struct array){0};
+    *array = (struct array){};
 }
 
 void array_shape(struct array *array, cudaprims_handle *handle, size_t bytes, size_t shift)
@@ -43,11 +43,11 @@ void array_shape(struct array *array, cudaprims_handle *handle, size_t bytes, si
     const size_t span = lead + bytes + settings.guard_bytes;
     array->handle = handle;
     array->block = block_provide(handle ? &array->of_handle : &array->on_host, handle, span);
-    array->images = block_provide(&array->for_images, NULL, 2 * span);
+    array->images = block_provide(&array->for_images, nullptr, 2 * span);
     array->bytes = bytes;
     array->lead = lead;
     array->span = span;
-    array->data = bytes ? array->block + lead : NULL;
+    array->data = bytes ? array->block + lead : nullptr;
     array->want = array->images + lead;
     array->got = array->want + span;
     random_fill(&(struct random){span}, array->images, span);
@@ -89,7 +89,7 @@ bool array_guards_intact(const struct array *array)
 
 struct array array_of(cudaprims_handle *handle, const void *contents, size_t bytes)
 {
-    struct array array = {0};
+    struct array array = {};
     array_shape(&array, handle, bytes, 0);
     if (contents)
         memcpy(array.want, contents, bytes);

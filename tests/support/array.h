@@ -43,7 +43,7 @@ struct array array_of(cudaprims_handle *handle, const void *contents, size_t byt
 bool array_holds(struct array *array, const void *contents);
 
 /* An array that is freed at the end of its scope. */
-#define SCOPED_ARRAY __attribute__((cleanup(array_free))) struct array
+#define SCOPED_ARRAY [[gnu::cleanup(array_free)]] struct array
 #define ARRAY_OF(handle, type, ...) array_of(handle, (type[]){__VA_ARGS__}, sizeof((type[]){__VA_ARGS__}))
 #define ARRAY_HOLDS(array, type, ...) \
     ((array)->bytes == sizeof((type[]){__VA_ARGS__}) && array_holds(array, (type[]){__VA_ARGS__}))

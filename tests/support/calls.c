@@ -139,7 +139,7 @@ const struct call_facts *call_facts(cudaprims_call call)
     case CUDAPRIMS_CALL_ARGSORT:
         return &argsort;
     }
-    return NULL;
+    return nullptr;
 }
 
 unsigned call_count(void)

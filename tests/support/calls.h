@@ -3,7 +3,6 @@
 #define TESTS_CALLS_H
 
 #include <cudaprims.h>
-#include <stdbool.h>
 
 struct random;
 struct spec;

@@ -57,7 +57,7 @@ static void *work(void *queue)
     struct lane lane = lane_open();
     take_cases(queue, lane.handle);
     lane_close(&lane);
-    return NULL;
+    return nullptr;
 }
 
 /* Scans that fill the device, so that the blocks of other kernels start late and out of step. */
@@ -67,22 +67,22 @@ static void *keep_busy(void *argument)
     const size_t count = settings.backend == ON_GPU ? 1 << 23 : 1 << 14;
     struct lane lane = lane_open();
     lane_keep_freed_memory();
-    struct array items = array_of(lane.handle, NULL, count * sizeof(uint32_t));
+    struct array items = array_of(lane.handle, nullptr, count * sizeof(uint32_t));
     for (bool working = true; working && !queue->done;) {
         for (int i = 0; i < 16; i++)
             working &= EXPECT_OK(cudaprims_scan(lane.handle, CUDAPRIMS_SUM, items.data, CUDAPRIMS_U32, items.data,
-                                                CUDAPRIMS_U32, count, NULL));
+                                                CUDAPRIMS_U32, count, nullptr));
         working &= EXPECT_OK(cudaprims_synchronize(lane.handle));
     }
     array_free(&items);
     lane_close(&lane);
-    return NULL;
+    return nullptr;
 }
 
 static pthread_t start(void *(*body)(void *), struct queue *queue)
 {
     pthread_t thread;
-    if (pthread_create(&thread, NULL, body, queue) != 0)
+    if (pthread_create(&thread, nullptr, body, queue) != 0)
         test_abort("cannot start a thread");
     return thread;
 }
@@ -91,12 +91,12 @@ static void share_cases(struct queue *queue)
 {
     const size_t jobs = settings.jobs;
     const size_t threads = jobs + settings.busy;
-    pthread_t *started = test_resize(NULL, threads * sizeof(pthread_t));
+    pthread_t *started = test_resize(nullptr, threads * sizeof(pthread_t));
     for (size_t i = 0; i < threads; i++)
         started[i] = start(i < jobs ? work : keep_busy, queue);
     for (size_t i = 0; i < threads; i++) {
         queue->done = i >= jobs;
-        pthread_join(started[i], NULL);
+        pthread_join(started[i], nullptr);
     }
     free(started);
 }

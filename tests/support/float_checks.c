@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* The reference: one item after another, in a type whose range holds any sum of squares of doubles. */
-_Static_assert(LDBL_MAX_EXP > 4 * DBL_MAX_EXP, "the reference needs a long double of wide range");
+static_assert(LDBL_MAX_EXP > 4 * DBL_MAX_EXP, "the reference needs a long double of wide range");
 
 struct tally {
     cudaprims_op op;
@@ -114,7 +114,7 @@ static bool run_and_check(struct trial *trial)
     const struct array *results = spec->call == CUDAPRIMS_CALL_SCAN ? trial->total : trial->out;
     const struct tally start = tally_start(trial, spec->op, spec->out_type);
     for (size_t s = 0; s < trial->segments.count && right; s++)
-        right = expect_segment(trial, start, s, results ? results->got : NULL, s);
+        right = expect_segment(trial, start, s, results ? results->got : nullptr, s);
     return right;
 }
 
@@ -155,7 +155,7 @@ void check_float_call(struct trial *trial, cudaprims_handle *handle, struct spec
     if (!run_and_check(trial) || spec.call != CUDAPRIMS_CALL_SCAN)
         return;
     const bool adds = spec.op != CUDAPRIMS_PRODUCT;
-    void *inclusive = test_resize(NULL, trial->out->bytes + 1);
+    void *inclusive = test_resize(nullptr, trial->out->bytes + 1);
     if (trial->out->bytes)
         memcpy(inclusive, trial->out->got, trial->out->bytes);
     if (!adds || expect_rules(trial, inclusive)) {

@@ -22,9 +22,8 @@ static double either_sign(struct random *random, double magnitude)
     return one_in(random, 2) ? magnitude : -magnitude;
 }
 
-void fill_rounding(struct trial *trial, const void *context)
+void fill_rounding(struct trial *trial, const void *)
 {
-    (void)context;
     struct random random = {trial->spec.data_seed};
     const bool has_negatives = one_in(&random, 2);
     const size_t sparseness = random_magnitude(&random, 2, 64);
@@ -36,9 +35,8 @@ void fill_rounding(struct trial *trial, const void *context)
     }
 }
 
-void fill_two_scales(struct trial *trial, const void *context)
+void fill_two_scales(struct trial *trial, const void *)
 {
-    (void)context;
     struct random random = {trial->spec.data_seed};
     const bool squares = trial->spec.op == CUDAPRIMS_SUM_SQUARE;
     const int border = squares ? -384 : -768;
@@ -54,9 +52,8 @@ void fill_two_scales(struct trial *trial, const void *context)
     put_float_init(trial, 0);
 }
 
-void fill_minus_zeros(struct trial *trial, const void *context)
+void fill_minus_zeros(struct trial *trial, const void *)
 {
-    (void)context;
     struct random random = {trial->spec.data_seed};
     const size_t spacing = one_in(&random, 2) ? SIZE_MAX : random_magnitude(&random, 2, trial->spec.count + 2);
     for (size_t i = 0; i < trial->spec.count; i++)
@@ -64,9 +61,8 @@ void fill_minus_zeros(struct trial *trial, const void *context)
     put_float_init(trial, one_in(&random, 4) ? 0.0 : -0.0);
 }
 
-void fill_huge(struct trial *trial, const void *context)
+void fill_huge(struct trial *trial, const void *)
 {
-    (void)context;
     struct random random = {trial->spec.data_seed};
     const double largest = largest_of(trial->spec.in_type);
     const double bound = one_in(&random, 3) ? 3 : 1;
@@ -84,9 +80,8 @@ void fill_huge(struct trial *trial, const void *context)
     }
 }
 
-void fill_tiny(struct trial *trial, const void *context)
+void fill_tiny(struct trial *trial, const void *)
 {
-    (void)context;
     struct random random = {trial->spec.data_seed};
     const double scale = ldexp(sqrt(value_of(trial->spec.in_type, 1)), (int)random_below(&random, 16) - 4);
     const size_t sparseness = random_magnitude(&random, 1, 16);
@@ -95,9 +90,8 @@ void fill_tiny(struct trial *trial, const void *context)
     put_float_init(trial, 0);
 }
 
-void fill_factors(struct trial *trial, const void *context)
+void fill_factors(struct trial *trial, const void *)
 {
-    (void)context;
     struct random random = {trial->spec.data_seed};
     const cudaprims_type type = trial->spec.in_type;
     const long stride = (long)random_magnitude(&random, 1, 1500);

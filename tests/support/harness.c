@@ -20,7 +20,7 @@ static const char *running = "";
 static const char *skipped;
 static double started;
 static atomic_uint failures;
-static _Thread_local const char *context;
+static thread_local const char *context;
 
 const char *test_name(void)
 {
@@ -87,7 +87,7 @@ void *test_resize(void *memory, size_t bytes)
 
 cudaprims_handle *test_handle(void)
 {
-    cudaprims_handle *handle = NULL;
+    cudaprims_handle *handle = nullptr;
     if (cudaprims_create(&handle, settings.device) != CUDAPRIMS_OK)
         test_abort("no handle: %s", cudaprims_last_error());
     return handle;
@@ -99,7 +99,7 @@ cudaprims_handle *test_host_handle(int threads)
     (void)snprintf(text, sizeof text, "%d", threads);
     setenv("OMP_NUM_THREADS", text, 1);
     unsetenv("OMP_THREAD_LIMIT");
-    cudaprims_handle *handle = NULL;
+    cudaprims_handle *handle = nullptr;
     cudaprims_device_info info;
     if (cudaprims_create(&handle, CUDAPRIMS_HOST) || cudaprims_get_device_info(handle, &info) ||
         info.processors != threads)
@@ -173,10 +173,10 @@ static void watch_for_death(void)
 /* NULL if a GPU is wanted and there is none. */
 static cudaprims_handle *first_handle(void)
 {
-    cudaprims_handle *handle = NULL;
+    cudaprims_handle *handle = nullptr;
     const cudaprims_status status = cudaprims_create(&handle, settings.device);
     if (status == CUDAPRIMS_ERROR_NO_DEVICE && settings.backend == ON_GPU)
-        return NULL;
+        return nullptr;
     cudaprims_device_info info;
     if (status != CUDAPRIMS_OK || cudaprims_get_device_info(handle, &info) != CUDAPRIMS_OK)
         test_abort("no handle on the %s: %s", backend_name(), cudaprims_last_error());
@@ -196,7 +196,7 @@ static void renew(cudaprims_handle **handle)
 static bool run_test(const struct test *test, size_t number, cudaprims_handle **handle)
 {
     running = test->name;
-    skipped = test_is_late() ? "out of time" : NULL;
+    skipped = test_is_late() ? "out of time" : nullptr;
     failures = 0;
     const double start = seconds_now();
     alarm((unsigned)settings.timeout);
@@ -226,8 +226,8 @@ static bool is_chosen(const char *name)
         return true;
     char globs[256];
     (void)snprintf(globs, sizeof globs, "%s", settings.filter);
-    char *rest = NULL;
-    for (const char *glob = strtok_r(globs, ",", &rest); glob; glob = strtok_r(NULL, ",", &rest))
+    char *rest = nullptr;
+    for (const char *glob = strtok_r(globs, ",", &rest); glob; glob = strtok_r(nullptr, ",", &rest))
         if (fnmatch(glob, name, 0) == 0)
             return true;
     return false;
@@ -235,7 +235,7 @@ static bool is_chosen(const char *name)
 
 int run_tests(int argc, char **argv, const struct test *tests, size_t count)
 {
-    (void)setvbuf(stdout, NULL, _IOLBF, 0);
+    (void)setvbuf(stdout, nullptr, _IOLBF, 0);
     settings_parse(argc, argv);
     watch_for_death();
     started = seconds_now();

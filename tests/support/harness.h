@@ -3,7 +3,6 @@
 #define TESTS_HARNESS_H
 
 #include <cudaprims.h>
-#include <stdbool.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -52,14 +51,14 @@ const char *test_name(void);
 /* Whether --seconds have passed. */
 bool test_is_late(void);
 /* Fails the running test, which goes on, with a line of explanation. Returns false. */
-bool test_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
+[[gnu::format(printf, 1, 2)]] bool test_fail(const char *format, ...);
 void test_skip(const char *reason);
 /* What to print if this thread crashes or hangs; NULL for nothing. */
 void test_set_context(const char *text);
 /* Ends the program when a test cannot be set up. */
-void test_abort(const char *format, ...) __attribute__((format(printf, 1, 2), noreturn));
+[[gnu::format(printf, 1, 2), noreturn]] void test_abort(const char *format, ...);
 /* realloc() that succeeds. */
-void *test_resize(void *memory, size_t bytes) __attribute__((returns_nonnull));
+[[gnu::returns_nonnull]] void *test_resize(void *memory, size_t bytes);
 /* A handle on the chosen back end. */
 cudaprims_handle *test_handle(void);
 /* A host handle with so many threads, in a program without OpenMP. It sets the environment for a moment. */
@@ -70,7 +69,7 @@ bool expect_status(cudaprims_status got, cudaprims_status expected, const char *
 
 /* Each returns whether it held. */
 #define EXPECT(condition) expect_true(condition, #condition, __FILE__, __LINE__)
-#define EXPECT_OK(call) expect_status(call, CUDAPRIMS_OK, NULL, __FILE__, __LINE__)
+#define EXPECT_OK(call) expect_status(call, CUDAPRIMS_OK, nullptr, __FILE__, __LINE__)
 /* The call returns `status`, and the last error has `word` as a word of its own. */
 #define EXPECT_ERROR(call, status, word) expect_status(call, status, word, __FILE__, __LINE__)
 #define EXPECT_REFUSED(call, word) EXPECT_ERROR(call, CUDAPRIMS_ERROR_ARGUMENT, word)

@@ -4,7 +4,6 @@
 #define TESTS_NUMBERS_H
 
 #include <cudaprims.h>
-#include <stdbool.h>
 
 struct type_facts {
     const char *name;

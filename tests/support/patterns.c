@@ -3,7 +3,7 @@
 
 const char *const pattern_names[] = {"any-bits", "heavy",   "clusters", "special",  "exponential", "few-bits",
                                      "periodic", KEY_NAMES, "units",    "positive", "factors",     "not-finite"};
-_Static_assert(sizeof pattern_names / sizeof *pattern_names == PATTERN_COUNT, "each pattern has a name");
+static_assert(sizeof pattern_names / sizeof *pattern_names == PATTERN_COUNT, "each pattern has a name");
 
 struct source {
     struct random random;

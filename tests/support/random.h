@@ -3,7 +3,6 @@
 #define TESTS_RANDOM_H
 
 #include "../../bench/keys/draws.h"
-#include <stdbool.h>
 
 struct random {
     uint64_t state;

@@ -166,9 +166,9 @@ static void expect_segment(struct trial *trial, const void *items, size_t segmen
 void reference_fold(struct trial *trial)
 {
     /* A reduction in place may put one segment's result on a later one's items. */
-    void *copy = NULL;
+    void *copy = nullptr;
     if (trial->spec.in_place && trial->spec.call != CUDAPRIMS_CALL_SCAN && trial->in.bytes)
-        copy = memcpy(test_resize(NULL, trial->in.bytes), trial->in.want, trial->in.bytes);
+        copy = memcpy(test_resize(nullptr, trial->in.bytes), trial->in.want, trial->in.bytes);
     const void *items = copy ? copy : trial->in.want;
     trial->digest = 0;
     for (size_t s = 0; s < trial->segments.count; s++) {

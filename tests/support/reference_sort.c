@@ -70,8 +70,8 @@ void reference_sort(struct trial *trial)
     const struct segments *segments = &trial->segments;
     const size_t key_size = size_of(spec->in_type);
     const size_t value_size = spec->value_size;
-    struct entry *entries = test_resize(NULL, 2 * segments->longest * sizeof *entries);
-    unsigned char *spare = test_resize(NULL, segments->longest * (key_size > value_size ? key_size : value_size));
+    struct entry *entries = test_resize(nullptr, 2 * segments->longest * sizeof *entries);
+    unsigned char *spare = test_resize(nullptr, segments->longest * (key_size > value_size ? key_size : value_size));
     for (size_t s = 0; s < segments->count; s++) {
         const size_t begin = segments->bounds[s];
         const size_t length = segments->bounds[s + 1] - begin;

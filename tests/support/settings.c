@@ -32,7 +32,7 @@ const char *backend_name(void)
     return backends[settings.backend].name;
 }
 
-__attribute__((noreturn)) static void usage(int status)
+[[noreturn]] static void usage(int status)
 {
     (void)fprintf(status ? stderr : stdout,
                   "usage: %s [options]\n"
@@ -54,7 +54,7 @@ __attribute__((noreturn)) static void usage(int status)
 
 static uint64_t number(const char *text)
 {
-    char *end = NULL;
+    char *end = nullptr;
     errno = 0;
     const uint64_t value = strtoull(text, &end, 0);
     if (errno || *end || !isdigit((unsigned char)*text))
@@ -117,15 +117,15 @@ static void take_option(int option, const char *value)
 void settings_parse(int argc, char **argv)
 {
     static const struct option options[] = {
-        {"backend", required_argument, NULL, 'b'}, {"filter", required_argument, NULL, 'f'},
-        {"seed", required_argument, NULL, 's'},    {"cases", required_argument, NULL, 'n'},
-        {"case", required_argument, NULL, 'c'},    {"max-items", required_argument, NULL, 'm'},
-        {"guard", required_argument, NULL, 'g'},   {"jobs", required_argument, NULL, 'j'},
-        {"timeout", required_argument, NULL, 't'}, {"seconds", required_argument, NULL, 'S'},
-        {"busy", no_argument, NULL, 'B'},          {"verbose", no_argument, NULL, 'v'},
-        {"help", no_argument, NULL, 'h'},          {NULL, 0, NULL, 0}};
+        {"backend", required_argument, nullptr, 'b'}, {"filter", required_argument, nullptr, 'f'},
+        {"seed", required_argument, nullptr, 's'},    {"cases", required_argument, nullptr, 'n'},
+        {"case", required_argument, nullptr, 'c'},    {"max-items", required_argument, nullptr, 'm'},
+        {"guard", required_argument, nullptr, 'g'},   {"jobs", required_argument, nullptr, 'j'},
+        {"timeout", required_argument, nullptr, 't'}, {"seconds", required_argument, nullptr, 'S'},
+        {"busy", no_argument, nullptr, 'B'},          {"verbose", no_argument, nullptr, 'v'},
+        {"help", no_argument, nullptr, 'h'},          {nullptr, 0, nullptr, 0}};
     settings.program = argv[0];
-    for (int option = 0; (option = getopt_long(argc, argv, "", options, NULL)) != -1;)
+    for (int option = 0; (option = getopt_long(argc, argv, "", options, nullptr)) != -1;)
         take_option(option, optarg);
     if (optind < argc)
         usage(2);

@@ -79,5 +79,5 @@ void segments_cut(struct segments *segments, enum shape shape, size_t length, si
 void segments_free(struct segments *segments)
 {
     free(segments->bounds);
-    *segments = (struct segments){0};
+    *segments = (struct segments){};
 }

@@ -133,14 +133,14 @@ bool trial_run(struct trial *trial, cudaprims_handle *handle, const struct spec 
 
 void trial_free(struct trial *trial)
 {
-    test_set_context(NULL);
+    test_set_context(nullptr);
     if (trial->spec.own_workspace)
-        EXPECT_OK(cudaprims_workspace_set(trial->handle, NULL, 0));
+        EXPECT_OK(cudaprims_workspace_set(trial->handle, nullptr, 0));
     struct array *arrays[] = {
         &trial->in,        &trial->separate_out, &trial->values_in,      &trial->separate_values_out,
         &trial->positions, &trial->init,         &trial->separate_total, &trial->workspace};
     for (size_t i = 0; i < LENGTH(arrays); i++)
         array_free(arrays[i]);
     segments_free(&trial->segments);
-    *trial = (struct trial){0};
+    *trial = (struct trial){};
 }

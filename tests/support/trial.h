@@ -1,8 +1,10 @@
 /* One call of the library, of any kind: its arrays made from a description, and its results held to the reference.
  *
- *     SCOPED_TRIAL trial = {0};
- *     trial_prepare(&trial, handle, &(struct spec){.call = CUDAPRIMS_CALL_SORT, .in_type = CUDAPRIMS_U32, .count =
- * 999}); EXPECT_OK(trial_launch(&trial)); trial_verify(&trial);
+ *     SCOPED_TRIAL trial = {};
+ *     const struct spec spec = {.call = CUDAPRIMS_CALL_SORT, .in_type = CUDAPRIMS_U32, .count = 999};
+ *     trial_prepare(&trial, handle, &spec);
+ *     EXPECT_OK(trial_launch(&trial));
+ *     trial_verify(&trial);
  */
 #ifndef TESTS_TRIAL_H
 #define TESTS_TRIAL_H
@@ -48,7 +50,7 @@ struct trial {
     char description[768];
     cudaprims_status (*launch)(struct trial *); /* if set, trial_launch() leaves the call to this */
 };
-#define SCOPED_TRIAL __attribute__((cleanup(trial_free))) struct trial
+#define SCOPED_TRIAL [[gnu::cleanup(trial_free)]] struct trial
 
 void trial_prepare(struct trial *trial, cudaprims_handle *handle, const struct spec *spec);
 /* Only makes the call. */
@@ -66,7 +68,7 @@ bool trial_check_arrays(struct trial *trial, bool (*holds)(struct trial *, const
 /* The usual `holds`: `got` is `want`. */
 bool trial_array_matches(struct trial *trial, const struct array *array, const char *name);
 /* Fails the test with the trial's description. Returns false. */
-bool trial_fail(const struct trial *trial, const char *format, ...) __attribute__((format(printf, 2, 3)));
+[[gnu::format(printf, 2, 3)]] bool trial_fail(const struct trial *trial, const char *format, ...);
 /* The query for this call. */
 size_t trial_workspace_bytes(struct trial *trial);
 

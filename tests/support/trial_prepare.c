@@ -54,7 +54,7 @@ static void shape(struct trial *trial, struct array *array, bool on_host, size_t
 {
     const uint64_t draw = mix(trial->spec.shift_seed + (uint64_t)((char *)array - (char *)trial));
     const size_t shift = trial->spec.shift_seed ? draw % (draw >> 63 ? 4 : 256 / alignment) * alignment : 0;
-    array_shape(array, on_host ? NULL : trial->handle, bytes, shift);
+    array_shape(array, on_host ? nullptr : trial->handle, bytes, shift);
 }
 
 static void make_items(struct trial *trial)
@@ -157,10 +157,10 @@ static void make_workspace(struct trial *trial)
 void trial_prepare(struct trial *trial, cudaprims_handle *handle, const struct spec *spec)
 {
     if (trial->spec.own_workspace)
-        EXPECT_OK(cudaprims_workspace_set(trial->handle, NULL, 0));
+        EXPECT_OK(cudaprims_workspace_set(trial->handle, nullptr, 0));
     trial->spec = *spec;
     trial->handle = handle;
-    trial->values_out = trial->total = NULL;
+    trial->values_out = trial->total = nullptr;
     trial->options = (cudaprims_options){
         .flags = spec->flags, .skip_low_bits = spec->skip_low_bits, .skip_high_bits = spec->skip_high_bits};
     cut_segments(trial);

@@ -2,7 +2,6 @@
  * handler of the library has run by then, and the OpenMP runtime counts on threads that are gone. */
 #include <cudaprims.h>
 #include <dlfcn.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -10,7 +9,7 @@
 #ifndef LIBRARY
 #define LIBRARY "libcudaprims.so.0"
 #endif
-#define FUNCTION(library, name) ((__typeof__(name) *)dlsym(library, #name))
+#define FUNCTION(library, name) ((typeof(name) *)dlsym(library, #name))
 
 enum { COUNT = 32768 };
 
@@ -20,9 +19,10 @@ static bool loads_and_sorts(void)
     for (uint32_t i = 0; i < COUNT; i++)
         keys[i] = i * 12345 % COUNT;
     void *library = dlopen(LIBRARY, RTLD_NOW);
-    cudaprims_handle *handle = NULL;
-    bool is_right = library && FUNCTION(library, cudaprims_create)(&handle, CUDAPRIMS_HOST) == CUDAPRIMS_OK &&
-                    FUNCTION(library, cudaprims_sort)(handle, keys, keys, CUDAPRIMS_U32, COUNT, NULL) == CUDAPRIMS_OK;
+    cudaprims_handle *handle = nullptr;
+    bool is_right =
+        library && FUNCTION(library, cudaprims_create)(&handle, CUDAPRIMS_HOST) == CUDAPRIMS_OK &&
+        FUNCTION(library, cudaprims_sort)(handle, keys, keys, CUDAPRIMS_U32, COUNT, nullptr) == CUDAPRIMS_OK;
     for (uint32_t i = 0; i < COUNT; i++)
         is_right &= keys[i] == i;
     return is_right;

@@ -29,16 +29,14 @@ static bool uses_the_lesser_of_two_settings(void)
     return holds;
 }
 
-static void omp_set_num_threads_counts_at_creation_and_at_the_call(cudaprims_handle *unused)
+static void omp_set_num_threads_counts_at_creation_and_at_the_call(cudaprims_handle *)
 {
-    (void)unused;
     if (can_watch_workers())
         expect_in_child(uses_the_lesser_of_two_settings);
 }
 
-static void calls_in_a_parallel_region_start_no_workers(cudaprims_handle *unused)
+static void calls_in_a_parallel_region_start_no_workers(cudaprims_handle *)
 {
-    (void)unused;
     omp_set_max_active_levels(1);
     int members = 0;
 #pragma omp parallel num_threads(2) reduction(+ : members)
@@ -56,9 +54,8 @@ static bool has_workers(void)
     return shared_calls_are_right(handle_with(THREADS)) && EXPECT(count_other_threads() > 0);
 }
 
-static void a_child_of_an_openmp_program_has_workers(cudaprims_handle *unused)
+static void a_child_of_an_openmp_program_has_workers(cudaprims_handle *)
 {
-    (void)unused;
     int threads = 0;
 #pragma omp parallel num_threads(THREADS) reduction(+ : threads)
     threads++;
@@ -94,13 +91,12 @@ static bool restart_bound(void)
 {
     setenv("OMP_PROC_BIND", "true", 1);
     setenv("OMP_PLACES", "threads", 1);
-    execl("/proc/self/exe", settings.program, "bound", NULL);
+    execl("/proc/self/exe", settings.program, "bound", nullptr);
     return false;
 }
 
-static void workers_do_not_share_the_place_of_a_bound_caller(cudaprims_handle *unused)
+static void workers_do_not_share_the_place_of_a_bound_caller(cudaprims_handle *)
 {
-    (void)unused;
     if (can_watch_workers())
         expect_in_child(restart_bound);
 }

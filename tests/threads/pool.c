@@ -12,22 +12,21 @@
 enum { THREADS = 7, CALLERS = 8 };
 
 /* glibc takes this out of every thread's stack, the workers' too. */
-_Thread_local char large_thread_local[300 << 10];
+thread_local char large_thread_local[300 << 10];
 
 static int threads_under(const char *name, const char *value)
 {
     setenv(name, value, 1);
     cudaprims_handle *handle = test_handle();
     unsetenv(name);
-    cudaprims_device_info info = {0};
+    cudaprims_device_info info = {};
     EXPECT_OK(cudaprims_get_device_info(handle, &info));
     cudaprims_destroy(handle);
     return info.processors;
 }
 
-static void the_environment_sets_the_threads(cudaprims_handle *unused)
+static void the_environment_sets_the_threads(cudaprims_handle *)
 {
-    (void)unused;
     unsetenv("OMP_NUM_THREADS");
     EXPECT(threads_under("OMP_THREAD_LIMIT", "1") == 1);
     EXPECT(threads_under("OMP_NUM_THREADS", "37") == 37);
@@ -48,9 +47,8 @@ static bool stays_alone_on_one_cpu(void)
            shared_calls_are_right(earlier) && EXPECT(count_other_threads() == 0);
 }
 
-static void a_caller_pinned_to_one_cpu_works_alone(cudaprims_handle *unused)
+static void a_caller_pinned_to_one_cpu_works_alone(cudaprims_handle *)
 {
-    (void)unused;
     if (can_watch_workers())
         expect_in_child(stays_alone_on_one_cpu);
 }
@@ -61,16 +59,15 @@ static bool stays_alone_for_small_calls(void)
     struct random random = {settings.seed};
     bool is_right = true;
     for (unsigned call = 1; call <= call_count(); call++) {
-        SCOPED_TRIAL trial = {0};
+        SCOPED_TRIAL trial = {};
         const struct spec spec = spec_draw(&random, (cudaprims_call)call, 100, 1000);
         is_right &= trial_run(&trial, handle, &spec);
     }
     return is_right && EXPECT(count_other_threads() == 0);
 }
 
-static void small_calls_start_no_threads(cudaprims_handle *unused)
+static void small_calls_start_no_threads(cudaprims_handle *)
 {
-    (void)unused;
     if (can_watch_workers())
         expect_in_child(stays_alone_for_small_calls);
 }
@@ -90,9 +87,8 @@ static bool workers_come_and_go(void)
     return has_all_workers() && EXPECT(eventually(is_alone)) && has_all_workers();
 }
 
-static void idle_workers_end_and_new_ones_start(cudaprims_handle *unused)
+static void idle_workers_end_and_new_ones_start(cudaprims_handle *)
 {
-    (void)unused;
     if (can_watch_workers())
         expect_in_child(workers_come_and_go);
 }
@@ -103,13 +99,12 @@ static bool receives_its_signal(void)
     sigset_t signals;
     sigemptyset(&signals);
     sigaddset(&signals, SIGUSR1);
-    return has_all_workers() && pthread_sigmask(SIG_BLOCK, &signals, NULL) == 0 && kill(getpid(), SIGUSR1) == 0 &&
-           sigwaitinfo(&signals, NULL) == SIGUSR1;
+    return has_all_workers() && pthread_sigmask(SIG_BLOCK, &signals, nullptr) == 0 && kill(getpid(), SIGUSR1) == 0 &&
+           sigwaitinfo(&signals, nullptr) == SIGUSR1;
 }
 
-static void workers_leave_signals_to_the_program(cudaprims_handle *unused)
+static void workers_leave_signals_to_the_program(cudaprims_handle *)
 {
-    (void)unused;
     if (can_watch_workers())
         expect_in_child(receives_its_signal);
 }
@@ -117,26 +112,25 @@ static void workers_leave_signals_to_the_program(cudaprims_handle *unused)
 /* Returns the handle if its calls were right. */
 static void *call_with(void *handle)
 {
-    return shared_calls_are_right(handle) ? handle : NULL;
+    return shared_calls_are_right(handle) ? handle : nullptr;
 }
 
 static atomic_bool stop_sorting;
 
 static void *sort_until_stopped(void *handle)
 {
-    SCOPED_TRIAL trial = {0};
+    SCOPED_TRIAL trial = {};
     trial_prepare(&trial, handle,
                   &(struct spec){.call = CUDAPRIMS_CALL_SORT, .in_type = CUDAPRIMS_U32, .count = 200000});
     do
         EXPECT_OK(trial_launch(&trial));
     while (!stop_sorting);
     trial_verify(&trial);
-    return NULL;
+    return nullptr;
 }
 
-static void a_child_has_workers_though_its_parent_was_in_a_call(cudaprims_handle *unused)
+static void a_child_has_workers_though_its_parent_was_in_a_call(cudaprims_handle *)
 {
-    (void)unused;
     if (!can_watch_workers())
         return;
 #ifdef __SANITIZE_ADDRESS__
@@ -145,11 +139,11 @@ static void a_child_has_workers_though_its_parent_was_in_a_call(cudaprims_handle
 #endif
     cudaprims_handle *handle = test_host_handle(THREADS);
     pthread_t sorter;
-    if (EXPECT(pthread_create(&sorter, NULL, sort_until_stopped, handle) == 0)) {
+    if (EXPECT(pthread_create(&sorter, nullptr, sort_until_stopped, handle) == 0)) {
         for (int child = 0; child < 10; child++)
             expect_in_child(has_all_workers);
         stop_sorting = true;
-        pthread_join(sorter, NULL);
+        pthread_join(sorter, nullptr);
     }
     cudaprims_destroy(handle);
 }
@@ -160,7 +154,7 @@ static rlim_t address_space_in_use(void)
     FILE *file = fopen("/proc/self/statm", "r");
     if (!file || !fgets(pages, sizeof pages, file) || fclose(file))
         test_abort("cannot read /proc/self/statm");
-    return strtoul(pages, NULL, 10) * (rlim_t)sysconf(_SC_PAGESIZE);
+    return strtoul(pages, nullptr, 10) * (rlim_t)sysconf(_SC_PAGESIZE);
 }
 
 static bool set_limit(int resource, rlim_t most)
@@ -188,9 +182,9 @@ static bool many_callers_fit_two_gigabytes(void)
     for (size_t i = 0; i < CALLERS; i++)
         handles[i] = test_host_handle(64);
     for (size_t i = 0; i < CALLERS && holds; i++)
-        holds = EXPECT(pthread_create(&callers[i], NULL, call_with, handles[i]) == 0);
+        holds = EXPECT(pthread_create(&callers[i], nullptr, call_with, handles[i]) == 0);
     for (size_t i = 0; i < CALLERS && holds; i++) {
-        void *result = NULL;
+        void *result = nullptr;
         holds = pthread_join(callers[i], &result) == 0 && result;
     }
     return holds;
@@ -210,7 +204,7 @@ static bool program_starts_a_thread_after_a_call(void)
     pthread_t thread;
     return EXPECT_OK(trial_launch(&limited_sort)) && pthread_attr_init(&attributes) == 0 &&
            pthread_attr_setstacksize(&attributes, sizeof large_thread_local + (240 << 10)) == 0 &&
-           pthread_create(&thread, &attributes, do_nothing, NULL) == 0 && pthread_join(thread, NULL) == 0;
+           pthread_create(&thread, &attributes, do_nothing, nullptr) == 0 && pthread_join(thread, nullptr) == 0;
 }
 
 /* The workspace is there before the limit is, so only the workers' stacks meet it. */
@@ -226,9 +220,8 @@ static bool sorts_with_room_for_few_stacks(void)
            EXPECT(count_other_threads() > 0 && count_other_threads() < MANY - 1) && trial_verify(&limited_sort);
 }
 
-static void calls_are_right_in_a_limited_address_space(cudaprims_handle *unused)
+static void calls_are_right_in_a_limited_address_space(cudaprims_handle *)
 {
-    (void)unused;
     if (!can_limit_address_space())
         return;
     expect_in_child(many_callers_fit_two_gigabytes);
@@ -242,15 +235,14 @@ static bool works_alone_until_the_limit_is_lifted(void)
     struct rlimit usual;
     pthread_t thread;
     if ((geteuid() == 0 && setuid(NOBODY)) || getrlimit(RLIMIT_NPROC, &usual) || !set_limit(RLIMIT_NPROC, 1) ||
-        pthread_create(&thread, NULL, do_nothing, NULL) == 0)
+        pthread_create(&thread, nullptr, do_nothing, nullptr) == 0)
         skip_in_child();
     return shared_calls_are_right(test_host_handle(THREADS)) && EXPECT(is_alone()) &&
            set_limit(RLIMIT_NPROC, usual.rlim_cur) && has_all_workers();
 }
 
-static void calls_are_right_where_no_thread_can_start(cudaprims_handle *unused)
+static void calls_are_right_where_no_thread_can_start(cudaprims_handle *)
 {
-    (void)unused;
     if (can_watch_workers())
         expect_in_child(works_alone_until_the_limit_is_lifted);
 }

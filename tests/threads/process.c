@@ -9,7 +9,7 @@ size_t list_other_threads(pid_t *threads)
     size_t count = 0;
     DIR *tasks = opendir("/proc/self/task");
     for (const struct dirent *task; tasks && count < MOST_WORKERS && (task = readdir(tasks));) {
-        const pid_t thread = (pid_t)strtol(task->d_name, NULL, 10);
+        const pid_t thread = (pid_t)strtol(task->d_name, nullptr, 10);
         if (thread && thread != getpid())
             threads[count++] = thread;
     }
@@ -53,8 +53,8 @@ bool eventually(bool (*holds)(void))
 
 bool shared_calls_are_right(cudaprims_handle *handle)
 {
-    SCOPED_TRIAL sort = {0};
-    SCOPED_TRIAL scan = {0};
+    SCOPED_TRIAL sort = {};
+    SCOPED_TRIAL scan = {};
     return trial_run(&sort, handle,
                      &(struct spec){.call = CUDAPRIMS_CALL_SORT, .in_type = CUDAPRIMS_U32, .count = 200000}) &&
            trial_run(&scan, handle,

@@ -27,6 +27,6 @@ bool shared_calls_are_right(cudaprims_handle *handle);
 void expect_in_child(bool (*check)(void));
 
 /* Ends such a child, and skips the test. */
-void skip_in_child(void) __attribute__((noreturn));
+[[noreturn]] void skip_in_child(void);
 
 #endif

@@ -16,7 +16,8 @@ static bool run_on_small_stack(void *(*function)(void *), void *argument)
     pthread_attr_init(&attributes);
     pthread_attr_setguardsize(&attributes, GUARD_BYTES);
     const bool runs = pthread_attr_setstacksize(&attributes, STACK_BYTES) == 0 &&
-                      pthread_create(&thread, &attributes, function, argument) == 0 && pthread_join(thread, NULL) == 0;
+                      pthread_create(&thread, &attributes, function, argument) == 0 &&
+                      pthread_join(thread, nullptr) == 0;
     pthread_attr_destroy(&attributes);
     if (!runs)
         test_skip("this system has no thread with so small a stack");
@@ -26,16 +27,15 @@ static bool run_on_small_stack(void *(*function)(void *), void *argument)
 static void *launch(void *trial)
 {
     EXPECT_OK(trial_launch(trial));
-    return NULL;
+    return nullptr;
 }
 
-static void random_calls_fit(cudaprims_handle *unused)
+static void random_calls_fit(cudaprims_handle *)
 {
-    (void)unused;
     struct random random = {settings.seed};
     cudaprims_handle *handles[] = {test_host_handle(1), test_host_handle(3)};
     for (size_t number = 0; number < settings.cases / 2; number++) {
-        SCOPED_TRIAL trial = {0};
+        SCOPED_TRIAL trial = {};
         const struct spec spec =
             spec_draw(&random, (cudaprims_call)(CUDAPRIMS_CALL_SORT + number % 3), 1, number % 5 ? 10000 : 400000);
         trial_prepare(&trial, handles[number % 2], &spec);
@@ -57,16 +57,15 @@ struct argsort {
 static void *run_argsort(void *argument)
 {
     struct argsort *call = argument;
-    EXPECT_OK(cudaprims_argsort(call->handle, call->keys, CUDAPRIMS_U64, call->order, CUDAPRIMS_U32, KEYS, NULL));
-    return NULL;
+    EXPECT_OK(cudaprims_argsort(call->handle, call->keys, CUDAPRIMS_U64, call->order, CUDAPRIMS_U32, KEYS, nullptr));
+    return nullptr;
 }
 
 /* With keys of every magnitude, each split leaves most of them in its lowest bucket, and the recursion is deep. */
-static void the_deepest_sort_fits(cudaprims_handle *unused)
+static void the_deepest_sort_fits(cudaprims_handle *)
 {
-    (void)unused;
     struct random random = {settings.seed};
-    struct argsort *call = test_resize(NULL, sizeof *call);
+    struct argsort *call = test_resize(nullptr, sizeof *call);
     for (size_t i = 0; i < KEYS; i++)
         call->keys[i] = random_bits(&random) >> random_below(&random, 64);
     for (int threads = 1; threads <= 4; threads += 3) {

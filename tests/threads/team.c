@@ -37,25 +37,23 @@ static bool loop_is_right(unsigned threads, size_t count)
     return EXPECT(wrong == 0);
 }
 
-static void *run_loops(void *unused)
+static void *run_loops(void *)
 {
-    (void)unused;
     for (unsigned loop = 0; loop <= INDICES; loop++)
         loop_is_right(1 + loop % THREADS, loop);
-    return NULL;
+    return nullptr;
 }
 
 /* There are more callers than can have workers at once. */
-static void each_index_runs_once_and_no_thread_number_is_shared(cudaprims_handle *unused)
+static void each_index_runs_once_and_no_thread_number_is_shared(cudaprims_handle *)
 {
-    (void)unused;
     pthread_t callers[CALLERS];
     size_t started = 0;
-    while (started < CALLERS && pthread_create(&callers[started], NULL, run_loops, NULL) == 0)
+    while (started < CALLERS && pthread_create(&callers[started], nullptr, run_loops, nullptr) == 0)
         started++;
-    run_loops(NULL);
+    run_loops(nullptr);
     while (started)
-        pthread_join(callers[--started], NULL);
+        pthread_join(callers[--started], nullptr);
 }
 
 static atomic_uint arrivals;
@@ -67,9 +65,8 @@ static bool all_have_arrived(void)
 }
 
 /* Each thread holds its index until all have one, so every worker takes part. */
-static void meet(void *context, size_t index, unsigned thread)
+static void meet(void *context, [[maybe_unused]] size_t index, unsigned thread)
 {
-    (void)index;
     void (*const *in_worker)(void) = context;
     if (thread)
         (*in_worker)();
@@ -97,9 +94,8 @@ static bool workers_have_the_default_mode(void)
     return run_in_each_worker(look_at_mode) && EXPECT(!found_wrong_mode);
 }
 
-static void workers_do_not_inherit_the_floating_point_mode(cudaprims_handle *unused)
+static void workers_do_not_inherit_the_floating_point_mode(cudaprims_handle *)
 {
-    (void)unused;
     if (can_watch_workers())
         expect_in_child(workers_have_the_default_mode);
 }
@@ -124,9 +120,8 @@ static bool workers_follow_the_callers_mask(void)
            EXPECT(!found_wrong_cpus);
 }
 
-static void workers_run_on_the_callers_cpus(cudaprims_handle *unused)
+static void workers_run_on_the_callers_cpus(cudaprims_handle *)
 {
-    (void)unused;
     const cpu_set_t cpus = affinity_of(0);
     if (CPU_COUNT(&cpus) < 3)
         test_skip("needs three CPUs, since a caller on one works alone");
@@ -136,9 +131,8 @@ static void workers_run_on_the_callers_cpus(cudaprims_handle *unused)
 
 static atomic_uint frozen;
 
-static void freeze(int number)
+static void freeze([[maybe_unused]] int number)
 {
-    (void)number;
     frozen++;
     for (;;)
         pause();
@@ -149,7 +143,7 @@ static void accept_freezing(void)
     sigset_t signals;
     sigemptyset(&signals);
     sigaddset(&signals, SIGUSR1);
-    pthread_sigmask(SIG_UNBLOCK, &signals, NULL);
+    pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
 }
 
 static bool all_are_frozen(void)
@@ -171,9 +165,8 @@ static bool finishes_beside_frozen_workers(void)
     return holds && EXPECT(count_other_threads() == THREADS - 1);
 }
 
-static void a_caller_does_not_wait_for_workers_that_have_not_begun(cudaprims_handle *unused)
+static void a_caller_does_not_wait_for_workers_that_have_not_begun(cudaprims_handle *)
 {
-    (void)unused;
     if (can_watch_workers())
         expect_in_child(finishes_beside_frozen_workers);
 }

@@ -10,7 +10,7 @@ enum {
 };
 
 struct adder {
-    _Alignas(64) struct cp_exact_sum sum;
+    alignas(64) struct cp_exact_sum sum;
     uint64_t bins[BINS];
 };
 
@@ -80,7 +80,7 @@ static void add_grain(void *context, size_t grain, unsigned thread)
 cudaprims_status cp_host_exact_sum(const struct cp_host *host, const struct cp_job *job, void *scratch)
 {
     struct exact exact = {job, cp_segment_end(&job->segments, 0), scratch};
-    struct cp_exact_sum sum = {{0}, 0};
+    struct cp_exact_sum sum = {};
     if (job->has_init)
         cp_exact_add(&sum, cp_host_init(job).f64);
 

@@ -46,7 +46,7 @@ bool cp_short_runs_are_safe(const struct cp_fold *fold, uint64_t begin, uint64_t
     if (fold->op != CUDAPRIMS_PRODUCT)
         return fold->job->in_type != CUDAPRIMS_F64 || cp_run_is_safe(fold, begin, count);
     enum { EXPONENT = 14 }; /* the most that F16 has either way */
-    _Static_assert(EXPONENT * CP_SHORT_ITEMS <= CP_FACTOR_EXPONENT * CP_SAFE_FACTORS, "the product must be in range");
+    static_assert(EXPONENT * CP_SHORT_ITEMS <= CP_FACTOR_EXPONENT * CP_SAFE_FACTORS, "the product must be in range");
     const int64_t exponent = cp_scaled_split(cp_scaled_of(start)).exponent;
     return exponent >= -CP_FACTOR_EXPONENT && exponent < CP_FACTOR_EXPONENT &&
            items_within(fold, begin, count, (struct cp_exponents){-EXPONENT, EXPONENT});

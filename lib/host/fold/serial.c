@@ -11,7 +11,7 @@ enum { NONTEMPORAL_LEAST_BYTES = 8192 }; /* a cache line that bypasses the cache
 
 /* Items of any type. */
 union stage {
-    _Alignas(64) cp_wide wide[CP_STAGE_ITEMS];
+    alignas(64) cp_wide wide[CP_STAGE_ITEMS];
     float f32[CP_STAGE_ITEMS];
 };
 
@@ -271,7 +271,7 @@ static struct cp_scaled reduce_scaled(const struct cp_fold *fold, uint64_t begin
 }
 
 /* Integers are widened first, as their product wraps in out_type. Not inlined, so that the stage leaves the stack. */
-__attribute__((noinline)) static cp_wide multiply_widened(const struct cp_fold *fold, uint64_t begin, uint64_t count)
+[[gnu::noinline]] static cp_wide multiply_widened(const struct cp_fold *fold, uint64_t begin, uint64_t count)
 {
     cp_wide product = {.u64 = 1};
     for (uint64_t done = 0; done < count; done += CP_STAGE_ITEMS) {

@@ -15,16 +15,14 @@ struct summary {
     struct cp_scaled (*tiles)[OPS];
 };
 
-size_t cp_host_summary_bytes(const struct cp_host *host, const struct cp_job *job)
+size_t cp_host_summary_bytes(const struct cp_host *, const struct cp_job *job)
 {
-    (void)host;
     const uint64_t bytes = job->segments.items * cp_type_of(job->in_type).size;
     return bytes > CP_TILE_BYTES ? (bytes / CP_TILE_BYTES + 1) * sizeof(struct cp_scaled[OPS]) : 0;
 }
 
-static void summarize_tile(void *context, size_t tile, unsigned thread)
+static void summarize_tile(void *context, size_t tile, [[maybe_unused]] unsigned thread)
 {
-    (void)thread;
     const struct summary *summary = context;
     const struct cp_fold *folds = summary->folds;
     const size_t size = folds->in_size;

@@ -27,7 +27,7 @@ struct tiling {
     uint64_t tile_steps, tiles;
     struct tile_status *statuses;
     atomic_bool index_overflows;
-    _Alignas(64) atomic_uint_fast64_t next_tile;
+    alignas(64) atomic_uint_fast64_t next_tile;
 };
 
 /* Where a tile starts: in `segment`, after so many open tiles of it. */
@@ -47,9 +47,8 @@ static uint64_t tile_steps_of(const struct cp_job *job)
     return CP_TILE_BYTES / cp_max(1, cp_type_of(job->in_type).size);
 }
 
-size_t cp_host_fold_bytes(const struct cp_host *host, const struct cp_job *job)
+size_t cp_host_fold_bytes(const struct cp_host *, const struct cp_job *job)
 {
-    (void)host;
     return job->segments.max_length < tile_steps_of(job)
                ? 0
                : (job->segments.items + job->segments.count) / tile_steps_of(job) * sizeof(struct tile_status);
@@ -190,13 +189,12 @@ static void scan_open_tile(const struct tiling *tiling, uint64_t begin, struct t
         store_empty_prefix(fold, begin);
 }
 
-static void fold_tiles(void *context, size_t index, unsigned thread)
+static void fold_tiles(void *context, [[maybe_unused]] size_t index, [[maybe_unused]] unsigned thread)
 {
-    (void)index, (void)thread;
     struct tiling *tiling = context;
     const struct cp_fold *fold = &tiling->fold;
     const bool scans = fold->job->task == CP_SCAN;
-    struct carry carry = {0};
+    struct carry carry = {};
     for (uint64_t tile = tiling->next_tile++, next; tile < tiling->tiles; tile = next) {
         const struct tile_start from = start_of_tile(tiling, tile), to = start_of_tile(tiling, tile + 1);
         const bool is_open = from.segment == to.segment;

@@ -87,7 +87,7 @@ void cp_copy_home(const struct cp_sort *sort, const struct cp_subarray *subarray
     if (!sort->is_argsort && from.keys != to.keys)
         memcpy(to.keys, from.keys, (end - begin) * sort->key_size);
     if (to.values && !from.values)
-        cp_put_indices(to.values, sort->value_size, subarray->first_index + begin, NULL, end - begin);
+        cp_put_indices(to.values, sort->value_size, subarray->first_index + begin, nullptr, end - begin);
     else if (to.values && from.values != to.values)
         memcpy(to.values, from.values, (end - begin) * sort->value_size);
 }

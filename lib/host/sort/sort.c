@@ -52,7 +52,7 @@ static struct sorting sorting_of(const struct cp_host *host, const struct cp_job
 
 size_t cp_host_sort_bytes(const struct cp_host *host, const struct cp_job *job)
 {
-    return job->segments.max_length ? sorting_of(host, job, NULL).scratch_bytes : 0;
+    return job->segments.max_length ? sorting_of(host, job, nullptr).scratch_bytes : 0;
 }
 
 /* The items from `begin` to `end`, with the spare arrays from item `slice` on. */

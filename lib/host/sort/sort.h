@@ -22,7 +22,7 @@ enum {
 
 /* One thread's working memory. Kernels may run a vector past a leaf's end. */
 struct cp_sort_worker {
-    _Alignas(64) uint64_t ordinals[CP_LEAF_ITEMS + 16];
+    alignas(64) uint64_t ordinals[CP_LEAF_ITEMS + 16];
     uint32_t words[CP_LEAF_ITEMS + 16];
     uint32_t order[CP_LEAF_ITEMS + 16];
     uint32_t reordered[CP_LEAF_ITEMS + 16];
@@ -63,7 +63,7 @@ struct cp_subarray {
 static inline struct cp_items cp_items_at(const struct cp_sort *sort, struct cp_items items, size_t position)
 {
     return (struct cp_items){items.keys + position * sort->key_size,
-                             items.values ? items.values + position * sort->value_size : NULL};
+                             items.values ? items.values + position * sort->value_size : nullptr};
 }
 
 static inline unsigned cp_bit_length(uint64_t value)

@@ -27,9 +27,8 @@ static size_t stripe_begin(const struct split *split, size_t stripe)
     return cp_min(split->subarray->count, stripe * (cp_divide_up(split->subarray->count, split->stripes)));
 }
 
-static void survey_stripe(void *context, size_t stripe, unsigned thread)
+static void survey_stripe(void *context, size_t stripe, [[maybe_unused]] unsigned thread)
 {
-    (void)thread;
     const struct split *split = context;
     const struct cp_sort *sort = split->sort;
     struct cp_sort_worker *worker = &split->workers[stripe];
@@ -49,9 +48,8 @@ static void survey_stripe(void *context, size_t stripe, unsigned thread)
     }
 }
 
-static void copy_stripe_home(void *context, size_t stripe, unsigned thread)
+static void copy_stripe_home(void *context, size_t stripe, [[maybe_unused]] unsigned thread)
 {
-    (void)thread;
     const struct split *split = context;
     cp_copy_home(split->sort, split->subarray, stripe_begin(split, stripe), stripe_begin(split, stripe + 1));
 }
@@ -96,9 +94,8 @@ static void count_block(size_t *counts, const uint32_t *bins, size_t count)
         counts[bins[at]]++;
 }
 
-static void count_stripe(void *context, size_t stripe, unsigned thread)
+static void count_stripe(void *context, size_t stripe, [[maybe_unused]] unsigned thread)
 {
-    (void)thread;
     const struct split *split = context;
     struct cp_sort_worker *worker = &split->workers[stripe];
     const size_t end = stripe_begin(split, stripe + 1);
@@ -162,9 +159,8 @@ static void find_targets(const struct split *split, struct cp_sort_worker *worke
         worker->targets[at] = worker->cursors[bucket_of[worker->words[at]]]++;
 }
 
-static void scatter_stripe(void *context, size_t stripe, unsigned thread)
+static void scatter_stripe(void *context, size_t stripe, [[maybe_unused]] unsigned thread)
 {
-    (void)thread;
     const struct split *split = context;
     const struct cp_sort *sort = split->sort;
     struct cp_sort_worker *worker = &split->workers[stripe];
@@ -182,7 +178,7 @@ static void scatter_stripe(void *context, size_t stripe, unsigned thread)
         struct cp_items from = cp_items_at(sort, split->subarray->from, at);
         if (sort->is_argsort && !from.values) {
             from.values = (char *)worker->ordinals;
-            cp_put_indices(from.values, sort->value_size, split->subarray->first_index + at, NULL, count);
+            cp_put_indices(from.values, sort->value_size, split->subarray->first_index + at, nullptr, count);
         }
         cp_scatter(split->to.keys, from.keys, sort->key_size, worker->targets, count);
         if (sort->value_size)
@@ -265,5 +261,5 @@ void cp_sort_subarray(const struct cp_sort *sort, struct cp_sort_worker *workers
     if (subarray->count > CP_LEAF_ITEMS)
         split_subarray(sort, workers, threads, subarray);
     else if (subarray->count)
-        cp_sort_leaf(sort, workers, subarray, NULL, false);
+        cp_sort_leaf(sort, workers, subarray, nullptr, false);
 }

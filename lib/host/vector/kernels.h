@@ -4,11 +4,10 @@
 #define CP_HOST_KERNELS_H
 
 #include "common/scaled.h"
-#include <stdbool.h>
 
 /* For a function whose callers pass constants, so that each gets a loop of its own. */
 #ifdef __OPTIMIZE__
-#define CP_SPECIALISED static inline __attribute__((always_inline))
+#define CP_SPECIALISED [[gnu::always_inline]] static inline
 #else
 #define CP_SPECIALISED static inline
 #endif

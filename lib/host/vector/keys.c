@@ -70,7 +70,7 @@ void CP_VECTOR(tag)(uint32_t *words, unsigned index_bits, const uint8_t *heads, 
 
 bool CP_VECTOR(has_ties)(const uint32_t *sorted, unsigned index_bits, size_t count)
 {
-    vi32 ties = {0};
+    vi32 ties = {};
     for (int32_t i = 1; i < (int32_t)count; i += VECTOR_BYTES / 4) {
         const vu32 differences = UNALIGNED(vu32, sorted + i) ^ UNALIGNED(vu32, sorted + i - 1);
         ties |= (differences >> index_bits == 0) & (LANE_NUMBERS(32) + i < (int32_t)count);

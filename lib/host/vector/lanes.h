@@ -151,7 +151,7 @@ CP_SPECIALISED octet load_halves(const char *address, cudaprims_type type)
     const vi32 to_upper_halves = (LANE_NUMBERS(32) * 0x0202 + 0x0100) << 16 | 0xffff;
     return (octet)_mm256_shuffle_epi8(_mm256_broadcastsi128_si256(halves), (__m256i)to_upper_halves);
 #else
-    octet items = {0};
+    octet items = {};
     for (unsigned i = 0; i < 8; i++) {
         const uint16_t half = (uint16_t)cp_bits_load(address, 2, i);
         items[i] = type == CUDAPRIMS_F16 ? cp_f16_to_f32(half) : cp_bf16_to_f32(half);
@@ -238,7 +238,7 @@ CP_SPECIALISED bool peak_is_below(cudaprims_type type, vector peak, int exponent
 CP_SPECIALISED vector exponents_beyond(const void *floats, cudaprims_type type, int limit)
 {
     const unsigned size = cp_type_of(type).size;
-    vector offsets = {0};
+    vector offsets = {};
 #pragma GCC unroll 8
     for (unsigned at = 0; at < 16 * size; at += VECTOR_BYTES)
         offsets |= LANEWISE(size, u, load((const char *)floats + at), -, splat_power_of_two(type, 1 - limit));

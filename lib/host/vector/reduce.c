@@ -55,7 +55,7 @@ struct cp_range CP_VECTOR(range)(const void *in, cudaprims_type type, size_t cou
     switch (type) {
         CP_TYPES(RANGE_CASE)
     }
-    __builtin_unreachable();
+    unreachable();
 }
 
 /* The lower lane of each pair, in a lane of twice the size. */
@@ -109,10 +109,10 @@ CP_SPECIALISED uint64_t sum_integers(const char *in, unsigned size, bool is_sign
     const uint64_t bias = is_signed && map == CP_MAP_NONE ? UINT64_C(1) << (8 * size - 1) : 0;
     const unsigned block_size = map == CP_MAP_SQUARE ? 4 * size : 2 * size;
     const size_t bytes = count * size;
-    vector total = {0};
+    vector total = {};
     for (size_t at = 0; at < bytes;) {
         const size_t block_end = bytes - at < SUM_BLOCK_BYTES ? bytes : at + SUM_BLOCK_BYTES;
-        vector block = {0};
+        vector block = {};
         for (; at < block_end; at += CP_LINE_BYTES) {
             read_ahead(in + at);
             EACH_VECTOR_OF_LINE (v) {
@@ -196,8 +196,8 @@ CP_SPECIALISED struct cp_scaled multiply_floats(const char *items, cudaprims_typ
     const unsigned steps = ROOM / (type == CUDAPRIMS_F32 || type == CUDAPRIMS_BF16 ? 149 : CP_FACTOR_EXPONENT);
     const quad start = {1, 1, 1, 1};
     quad chains[4] = {start, start, start, start};
-    quad_bits exponents = {0};
-    vector unusual = {0};
+    quad_bits exponents = {};
+    vector unusual = {};
     for (const char *in = items, *end = in + count * size; in < end;) {
         for (unsigned step = 0; step < steps && in < end; step++, in += 16 * size) {
             extend_chains(chains, in, type, CUDAPRIMS_PRODUCT, CP_MAP_NONE);
@@ -256,7 +256,7 @@ cp_wide CP_VECTOR(sum)(const void *in, cudaprims_type type, enum cp_map map, siz
     switch (type) {
         CP_TYPES(SUM_CASE)
     }
-    __builtin_unreachable();
+    unreachable();
 }
 
 struct cp_scaled CP_VECTOR(product)(const void *in, cudaprims_type type, size_t count)
@@ -269,7 +269,7 @@ struct cp_scaled CP_VECTOR(product)(const void *in, cudaprims_type type, size_t 
     switch (type) {
         CP_TYPES(PRODUCT_CASE)
     }
-    __builtin_unreachable();
+    unreachable();
 }
 
 /* As raise_peak(), for the least magnitude. One less in the fraction makes zeros the largest, so they do not count. */
@@ -284,7 +284,7 @@ CP_SPECIALISED bool exponents_within(const char *in, cudaprims_type type, size_t
                                      struct cp_exponents limits)
 {
     const unsigned size = cp_type_of(type).size;
-    vector trough = ~(vector){0}, peak = {0};
+    vector trough = ~(vector){0}, peak = {};
     size_t bytes = count * size;
     for (; bytes >= CP_LINE_BYTES; in += CP_LINE_BYTES, bytes -= CP_LINE_BYTES) {
         read_ahead(in);

@@ -98,7 +98,7 @@ CP_SPECIALISED uint64_t scan_lanes(const struct cp_scan_pass pass, cudaprims_op 
     const vector previous = LANEWISE(size, u, lane_numbers(size), +, splat(size, width - 1)) & splat(size, width - 1);
     vector carry = splat(size, carry_bits);
     for (size_t i = 0; i < pass.count; i += CP_LINE_BYTES / size) {
-        vector line[LINE_VECTORS], carries[LINE_VECTORS], changes = {0};
+        vector line[LINE_VECTORS], carries[LINE_VECTORS], changes = {};
         fetch_upcoming(&pass, i);
         EACH_VECTOR_OF_LINE (v) {
             line[v] = load_widened((const char *)pass.in + (i + v * width) * in_size, in_size, kind == CP_SIGNED, size);
@@ -129,7 +129,7 @@ CP_SPECIALISED uint64_t scan_sum(const struct cp_scan_pass *pass, unsigned in_si
                                  uint64_t carry)
 {
     if (kind == CP_FLOAT || in_size > size || (size < 4 && in_size < size))
-        __builtin_unreachable(); /* no pass has such types */
+        unreachable(); /* no pass has such types */
     return scan_lanes(*pass, CUDAPRIMS_SUM, in_size, size, kind, carry);
 }
 

@@ -123,7 +123,7 @@ CP_SPECIALISED void put_block(const struct cp_scan_pass *pass, size_t first, uns
 CP_SPECIALISED bool is_all_finite(quad a)
 {
     const quad zeros = a - a; // NOLINT(misc-redundant-expression): NaN for an infinity or a NaN
-    vector bits = {0};
+    vector bits = {};
     for (unsigned at = 0; at < sizeof zeros; at += VECTOR_BYTES)
         bits |= load((const char *)&zeros + at);
     return !any_bit(bits);
@@ -178,7 +178,7 @@ CP_SPECIALISED octet scan_octet(octet items)
     const __m256i ends = _mm256_shuffle_epi32((__m256i)items, 0xff);
     return items + (octet)_mm256_permute2x128_si256(ends, ends, 0x08);
 #else
-    const octet neutral = {0};
+    const octet neutral = {};
     items += SHUFFLE(items, neutral, 8, 0, 8, 2, 8, 4, 8, 6);
     items += SHUFFLE(items, neutral, 8, 8, 1, 1, 8, 8, 5, 5);
     return items + SHUFFLE(items, neutral, 8, 8, 8, 8, 3, 3, 3, 3);
@@ -222,7 +222,7 @@ CP_SPECIALISED void put_half_block(const struct cp_scan_pass *pass, size_t first
 /* BF16 has the range of the F32 in which it is added. Below these limits, a span's sum stays far within it. */
 CP_SPECIALISED bool has_huge_bf16(const char *line, enum cp_map map)
 {
-    vector peak = {0};
+    vector peak = {};
     EACH_VECTOR_OF_LINE (v)
         peak = raise_peak(CUDAPRIMS_BF16, peak, load(line + v * VECTOR_BYTES));
     return !peak_is_below(CUDAPRIMS_BF16, peak, map == CP_MAP_SQUARE ? 55 : 110);
