@@ -26,6 +26,12 @@ __device__ __forceinline__ auto with_size(unsigned size, Visit visit)
         return size == Most ? visit(constant<Most>{}) : with_size<Least, Most / 2>(size, visit);
 }
 
+// The same for a flag.
+template <class Visit> __device__ __forceinline__ auto with_flag(bool flag, Visit visit)
+{
+    return flag ? visit(std::true_type{}) : visit(std::false_type{});
+}
+
 // The same for a floating-point type of up to `Most` bytes.
 template <unsigned Most = 8, class Visit> __device__ __forceinline__ auto with_float_type(unsigned type, Visit visit)
 {

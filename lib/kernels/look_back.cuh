@@ -28,7 +28,7 @@ template <class T, class Op> struct group_total {
             earlier = {value, has_head};
     }
 
-    template <class... Tails> __device__ void prepend(unsigned, Tails &...later) const
+    template <unsigned Heights, class... Tails> __device__ void prepend(Tails &...later) const
     {
         ((later = combine_tails<Op>(earlier, later)), ...);
     }
@@ -54,15 +54,16 @@ template <class T, class Op> struct group_siblings {
             has_head = found_head;
     }
 
-    // Where a bit of `count` is clear, that sibling is a later one.
-    template <class... Tails> __device__ void prepend(unsigned count, Tails &...later) const
+    // Later siblings are the identity. Adding them too is quicker than a loop over the earlier ones.
+    template <unsigned Heights, class... Tails> __device__ void prepend(Tails &...later) const
     {
-#pragma unroll 1
-        for (; count; count &= count - 1) {
-            const tail<T> sibling = {siblings[__ffs(static_cast<int>(count)) - 1], 0};
-            ((later = combine_tails<Op>(sibling, later)), ...);
-        }
-        ((later.has_head |= has_head), ...);
+        const auto extended = [&](T total) {
+#pragma unroll
+            for (unsigned height = 0; height < Heights; height++)
+                total = Op{}(siblings[height], total);
+            return total;
+        };
+        ((later = {later.has_head ? later.total : extended(later.total), later.has_head | has_head}), ...);
     }
 };
 
@@ -189,12 +190,14 @@ private:
         return level < 2 ? index % 32 : index != 0;
     }
 
-    // Prepends what the lowest `count` levels have gathered.
+    // Prepends what the lowest level has gathered, or with a `count` of 3 all of them.
     template <class... Tails> __device__ void prepend_levels(unsigned count, Tails &...later) const
     {
-#pragma unroll
-        for (unsigned level = 0; level < count; level++)
-            levels[level].prepend(earlier_at(level), later...);
+        levels[0].template prepend<5>(later...);
+        if (count > 1) {
+            levels[1].template prepend<5>(later...);
+            levels[2].template prepend<1>(later...);
+        }
     }
 
     // The last tile of a group, or of 32 groups, publishes their total.

@@ -42,10 +42,14 @@ public:
     __device__ vector *output() const { return warp_slots + threadIdx.x % 32 * stride; }
     __device__ vector *input() const { return output() + lead(); }
 
-    // Which items of the chunk at `position` belong to the tile.
+    // Which items of the chunk at `position` belong to the tile. They begin before position 32, and do not end before
+    // `position`.
     __device__ unsigned items_at(unsigned position) const
     {
-        return items.cover(position, CP_CHUNK_ITEMS) ? (1U << CP_CHUNK_ITEMS) - 1 : items.in_chunk(position);
+        constexpr unsigned all = (1U << CP_CHUNK_ITEMS) - 1;
+        const unsigned before_end =
+            position + CP_CHUNK_ITEMS <= items.end ? all : (1U << items.end % CP_CHUNK_ITEMS) - 1;
+        return before_end & ~0U << (greatest(items.begin, position) - position);
     }
 
     // Calls `visit(index, input, wanted, output)` for the chunks of this thread's run, from the `first`, that begin

@@ -30,7 +30,8 @@ enum class range_tests {
     none   // the terms are known to be ordinary
 };
 
-template <class M> struct chunk {
+// A `Native` chunk is only for the items of which is_native() holds.
+template <class M, bool Native = false> struct chunk {
     static_assert(CP_CHUNK_ITEMS == 16, "a chunk has a vector for each byte of an item");
     using number = typename M::number;
     static constexpr bool is_integer = std::is_integral_v<number>;
@@ -40,8 +41,8 @@ template <class M> struct chunk {
     static constexpr unsigned all_items = (1U << CP_CHUNK_ITEMS) - 1;
 
     number items[CP_CHUNK_ITEMS];
-    bool is_ordinary = true;  // if not, the items must be widened() before they are combined
-    bool is_moderate = false; // of a product's factors, which are then ordinary too
+    bool is_ordinary = true; // if not, the items must be widened() before they are combined
+    bool has_moderate_factors = false;
 
     // Maps the items that `read` gives for their size. Those without a bit in `wanted` become neutral.
     template <class Read>
@@ -57,15 +58,21 @@ template <class M> struct chunk {
             }
             keep_only(items, wanted);
         } else {
-            with_float_type<sizeof(number)>(params.source.type, [&](auto type) {
+            with_type(params.source.type, [&](auto type) {
                 constexpr unsigned Type = decltype(type)::value;
                 unpack_floats<Type>(read(constant<float_size<Type>>{}), params, wanted);
             });
-            if constexpr (adds)
-                if (params.source.squares)
-                    square_terms(tests != range_tests::none && may_leave_range(params.source));
-            if (tests == range_tests::all)
-                finish_tests(params.source);
+            if constexpr (adds) {
+                // Each branch that is taken costs as much as a dozen instructions, so a plain sum skips all this at
+                // once.
+                if (__builtin_expect((wanted != all_items) | is_mapped(params.source), 0))
+                    map_terms(params.source, wanted, tests);
+                if (tests == range_tests::all)
+                    is_ordinary &= are_ordinary_terms<CP_CHUNK_ITEMS>([&](unsigned i) { return items[i]; });
+            } else if constexpr (multiplies) {
+                if (tests == range_tests::all && __builtin_expect(!has_moderate_factors, 0))
+                    is_ordinary = are_ordinary_factors<CP_CHUNK_ITEMS>([&](unsigned i) { return items[i]; });
+            }
         }
     }
 
@@ -96,6 +103,9 @@ template <class M> struct chunk {
     // Of any items. They end as they were, but may be moved meanwhile: a copy would not fit the registers.
     __device__ typename M::carry total(unsigned position, unsigned spacing = 1)
     {
+        if constexpr (M::multiplies_floats)
+            if (__builtin_expect(has_moderate_factors, 1))
+                return scaled_product::of_normal(plain_total(position, spacing));
         if constexpr (M::keeps_range) {
             if (!is_ordinary) {
                 typename M::carry found = M::neutral();
@@ -161,6 +171,12 @@ template <class M> struct chunk {
         return both >> 16 == (both & 0xffff);
     }
 
+    // Whether floats are numbers as they lie in memory. Their results then are too.
+    __device__ static bool is_native(const cp_source &source)
+    {
+        return source.type == native_type && !is_mapped(source);
+    }
+
     // Without an `init`, a float sum starts from -0, but that of no items is +0.
     __device__ static number of_no_items(number start, const cp_tile_params &params)
     {
@@ -190,7 +206,17 @@ template <class M> struct chunk {
 private:
     using bits_type = bits_of<number>;
 
+    static constexpr unsigned native_type = sizeof(number) == 8 ? CUDAPRIMS_F64 : CUDAPRIMS_F32;
+
     bool awaits_squaring = false;
+
+    template <class Visit> __device__ static void with_type(unsigned type, Visit visit)
+    {
+        if constexpr (Native)
+            visit(constant<native_type>{});
+        else
+            with_float_type<sizeof(number)>(type, visit);
+    }
 
     template <class Item> __device__ static void keep_only(Item (&all)[CP_CHUNK_ITEMS], unsigned wanted)
     {
@@ -201,28 +227,23 @@ private:
             all[i] = wanted >> i & 1 ? all[i] : static_cast<Item>(M::neutral());
     }
 
-    // Makes the tests that range_tests::quick leaves out.
-    __device__ void finish_tests(const cp_source &source)
-    {
-        [[maybe_unused]] const auto item = [&](unsigned i) { return items[i]; };
-        if constexpr (M::adds_floats) {
-            if (!source.squares && may_leave_range(source))
-                is_ordinary = are_ordinary_terms<CP_CHUNK_ITEMS>(item);
-        } else if constexpr (M::multiplies_floats) {
-            if (__builtin_expect(!is_moderate, 0))
-                is_ordinary = are_ordinary_factors<CP_CHUNK_ITEMS>(item);
-        }
-    }
+    // A sum of magnitudes or of squares clears the items' signs.
+    __device__ static bool is_mapped(const cp_source &source) { return !Native && !(source.map.keep >> 63); }
 
-    // F16 items, and floats that are added as doubles, are all ordinary terms.
-    __device__ static bool may_leave_range(const cp_source &source)
+    __device__ void map_terms(const cp_source &source, unsigned wanted, range_tests tests)
     {
-        return sizeof(number) == 8 ? source.type == CUDAPRIMS_F64 : source.type != CUDAPRIMS_F16;
-    }
+        const bits_type keep = ~(bits_type{is_mapped(source)} << (8 * sizeof(number) - 1));
+#pragma unroll
+        for (number &item : items)
+            item = bit_cast<number>(bit_cast<bits_type>(item) & keep);
+        keep_only(items, wanted);
+        if (Native || !source.squares)
+            return;
 
-    __device__ void square_terms(bool tests)
-    {
-        is_ordinary = !tests || have_ordinary_squares<CP_CHUNK_ITEMS>([&](unsigned i) { return items[i]; });
+        // The squares of F16 items, and those of floats as doubles, are all ordinary.
+        if (tests != range_tests::none &&
+            (sizeof(number) == 8 ? source.type == CUDAPRIMS_F64 : source.type != CUDAPRIMS_F16))
+            is_ordinary = have_ordinary_squares<CP_CHUNK_ITEMS>([&](unsigned i) { return items[i]; });
         awaits_squaring = !is_ordinary;
         if (is_ordinary) {
 #pragma unroll
@@ -269,18 +290,18 @@ private:
     template <unsigned Type>
     __device__ void unpack_floats(packed<4 * float_size<Type>> in, const cp_tile_params &params, unsigned wanted)
     {
-        const cp_source &source = params.source;
-        // Doubles are masked even where that changes nothing: a branch would keep two copies of them, and spill.
-        if (orders || (adds && (Type == CUDAPRIMS_F64 || ~source.map.keep)))
-            in.template map_floats<float_size<Type>>(source.map.keep, orders ? source.map.flip : 0);
+        [[maybe_unused]] const cp_source &source = params.source;
+        if constexpr (orders)
+            in.template map_floats<float_size<Type>>(source.map.keep, source.map.flip);
         decltype(in.template number<Type>(0)) narrow[CP_CHUNK_ITEMS];
 #pragma unroll
         for (unsigned i = 0; i < CP_CHUNK_ITEMS; i++)
             narrow[i] = in.template number<Type>(i);
-        keep_only(narrow, wanted);
+        if constexpr (!adds)
+            keep_only(narrow, wanted);
 
         if constexpr (multiplies)
-            is_moderate = are_moderate_factors<CP_CHUNK_ITEMS>([&](unsigned i) { return narrow[i]; });
+            has_moderate_factors = are_moderate_factors<CP_CHUNK_ITEMS>([&](unsigned i) { return narrow[i]; });
 #pragma unroll
         for (unsigned i = 0; i < CP_CHUNK_ITEMS; i++)
             items[i] = narrow[i];
@@ -294,8 +315,7 @@ private:
         else if constexpr (is_integer)
             with_size<1, 4>(sink.size, [&](auto size) { visit(size, constant<0>{}); });
         else
-            with_float_type<sizeof(number)>(
-                sink.type, [&](auto type) { visit(constant<float_size<decltype(type)::value>>{}, type); });
+            with_type(sink.type, [&](auto type) { visit(constant<float_size<decltype(type)::value>>{}, type); });
     }
 
     // As many of the numbers as fill a word of output.

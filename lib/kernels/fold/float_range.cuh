@@ -62,9 +62,13 @@ template <unsigned Count, class Item> __device__ __forceinline__ bool are_ordina
 {
     using number = decltype(item(0));
     constexpr number largest = sizeof(number) == 8 ? 0x1p960 : 0x1p90;
-    // Floats are added at twice the rate at which they are compared, so a sum of magnitudes settles the usual case.
-    const float bound = tree<Count>(sum{}, [&](unsigned i) { return fabsf(leading_float(item(i))); });
-    return __builtin_expect(bound < leading_float(largest), 1) || none_above<Count>(item, largest);
+    if constexpr (sizeof(number) == 8) {
+        // A bound in floats settles the usual case.
+        const float bound = tree<Count>(sum{}, [&](unsigned i) { return fabsf(leading_float(item(i))); });
+        if (__builtin_expect(bound < leading_float(largest), 1))
+            return true;
+    }
+    return none_above<Count>(item, largest);
 }
 
 // Whether the items' squares are ordinary terms, and not subnormal.
@@ -124,9 +128,8 @@ __device__ __forceinline__ float rounded_to_float(double carry, const cp_sink &s
 {
     const auto nearest = static_cast<float>(carry);
     const auto bits = bit_cast<uint32_t>(nearest);
-    if (__builtin_expect(bits & 0x7f800001 || sink.type != CUDAPRIMS_BF16, 1) || nearest == carry)
-        return nearest;
-    return bit_cast<float>(fabs(carry) > fabsf(nearest) ? bits + 1 : bits - 1);
+    const int toward_carry = compare(fabs(carry), fabsf(nearest));
+    return bit_cast<float>(sink.type != CUDAPRIMS_BF16 || bits & 0x7f800001 ? bits : bits + toward_carry);
 }
 
 // Calls `visit` with each item and its index, and puts the result in the item's place. The items rotate through the

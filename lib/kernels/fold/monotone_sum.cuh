@@ -57,13 +57,15 @@ public:
     __device__ monotone_run(const scan_tile &staged, const cp_tile_params &params, unsigned end, Heads heads_of)
         : staged(staged), params(params), end(end), heads_of(heads_of)
     {
-        staged.for_each_chunk(end, [&](unsigned index, const vector *from, unsigned wanted, vector *) {
-            chunk<M> numbers(vectors_at(from), params, wanted);
+        unsigned all_heads = 0;
+        for_each_chunk([&](auto native, unsigned index, const vector *from, unsigned wanted, vector *) {
+            const unsigned heads = heads_of(index);
+            chunk<M, decltype(native)::value> numbers(vectors_at(from), params, wanted);
             is_ordinary &= numbers.is_ordinary;
-            chunks_with_heads |= unsigned{heads_of(index) != 0} << index;
-            sum_within_run(numbers, plain_total, heads_of(index), [](number within, unsigned) { return within; });
+            all_heads |= heads;
+            sum_within_run(numbers, plain_total, heads, [](number within, unsigned) { return within; });
         });
-        own = {plain_total, chunks_with_heads != 0};
+        own = {plain_total, all_heads != 0};
         if (__builtin_expect(is_ordinary, 1))
             return;
         own.total = M::neutral();
@@ -79,20 +81,26 @@ public:
         return own;
     }
 
-    // Scans the run into its slot, from the running sum `before` it to its `last` result. Segments begin at `start`. An
-    // exclusive scan puts the result of no items at their heads, or with `keeps_totals` the total of the one before.
-    __device__ void scan(carry before, number last, number start, bool keeps_totals) const
+    // Scans the run into its slot, from the running sum `before` it, which rounds to `base`, to its `last` result.
+    // Segments begin at `start`. An exclusive scan puts the result of no items at their heads, or with `keeps_totals`
+    // the total of the one before.
+    __device__ void scan(carry before, number base, number last, number start, bool keeps_totals) const
     {
-        const number base = M::narrowed(before, params.sink);
+        // Heads and the clamp each cost three instructions an item, so a warp runs a loop with only those that it
+        // needs.
         const end_clamp<number> clamp = clamp_for(plain_total, base + plain_total, last);
-        const form needed = {std::is_same_v<Heads, no_heads> ? 0 : warp_or(chunks_with_heads),
-                             __any_sync(all_lanes, clamp.changes_results()) != 0};
+        const bool has_heads = !std::is_same_v<Heads, no_heads> && __any_sync(all_lanes, own.has_head);
+        const bool clamps = __any_sync(all_lanes, clamp.changes_results());
         if (__builtin_expect(!is_ordinary, 0))
-            scan_as_carries(before, last, start, keeps_totals);
-        else if (params.sink.flags & CUDAPRIMS_EXCLUSIVE)
-            scan_ordinary<true>(base, clamp, start, keeps_totals, needed);
-        else
-            scan_ordinary<false>(base, clamp, start, keeps_totals, needed);
+            return scan_as_carries(before, last, start, keeps_totals);
+        with_flag(params.sink.flags & CUDAPRIMS_EXCLUSIVE, [&](auto exclusive) {
+            with_flag(has_heads, [&](auto with_heads) {
+                with_flag(clamps, [&](auto with_clamp) {
+                    scan_ordinary<decltype(exclusive)::value, decltype(with_heads)::value, decltype(with_clamp)::value>(
+                        base, clamp, start, keeps_totals);
+                });
+            });
+        });
     }
 
 private:
@@ -101,20 +109,21 @@ private:
     const unsigned end;
     const Heads heads_of;
     bool is_ordinary = true;
-    unsigned chunks_with_heads = 0; // a bit for each
     number plain_total = M::neutral();
     tail<carry> own = {};
 
-    // Heads and the clamp each cost three instructions an item, so a warp scans a chunk with only those that it needs.
-    struct form {
-        unsigned chunks_with_heads;
-        bool clamps;
-    };
+    // Loop unswitching: the commonest sums get a copy of the loop that has no branches on their types.
+    template <class Visit> __device__ void for_each_chunk(Visit visit) const
+    {
+        with_flag(chunk<M>::is_native(params.source), [&](auto native) {
+            staged.for_each_chunk(end, [&](auto... arguments) { visit(native, arguments...); });
+        });
+    }
 
     // Finds the sum up to each item, from the run's start or the last head, and replaces the item by `finish` of that
     // sum and its index. `upto` passes from chunk to chunk.
-    template <class Finish>
-    __device__ static void sum_within_run(chunk<M> &numbers, number &upto, unsigned heads, Finish finish)
+    template <class Chunk, class Finish>
+    __device__ static void sum_within_run(Chunk &numbers, number &upto, unsigned heads, Finish finish)
     {
         number chain = upto, earlier = upto;
 #pragma unroll
@@ -140,31 +149,20 @@ private:
         return {total, own.has_head || chunk<M>::round_alike(reached, last, params.sink) ? last : reached, last};
     }
 
-    template <bool Exclusive>
-    __device__ void scan_ordinary(number base, end_clamp<number> clamp, number start, bool keeps_totals,
-                                  form needed) const
+    template <bool Exclusive, bool HasHeads, bool Clamps>
+    __device__ void scan_ordinary(number base, end_clamp<number> clamp, number start, bool keeps_totals) const
     {
         number upto = M::neutral(), previous = base;
-        const auto scan_chunk = [&](chunk<M> &numbers, unsigned heads, bool clamps) {
+        for_each_chunk([&](auto native, unsigned index, const vector *from, unsigned wanted, vector *to) {
+            const unsigned heads = HasHeads ? heads_of(index) : 0;
             const unsigned emptied = keeps_totals ? 0 : heads;
+            chunk<M, decltype(native)::value> numbers(vectors_at(from), params, wanted, range_tests::none);
             sum_within_run(numbers, upto, heads, [&](number within, unsigned i) {
                 if (heads >> i & 1)
                     base = start;
-                const number result = clamps ? clamp(within, base + within) : base + within;
+                const number result = Clamps ? clamp(within, base + within) : base + within;
                 return Exclusive ? delayed(result, previous, emptied & 1U << i, start) : result;
             });
-        };
-        staged.for_each_chunk(end, [&](unsigned index, const vector *from, unsigned wanted, vector *to) {
-            chunk<M> numbers(vectors_at(from), params, wanted, range_tests::none);
-            const bool has_heads = needed.chunks_with_heads >> index & 1;
-            if (needed.clamps && has_heads)
-                scan_chunk(numbers, heads_of(index), true);
-            else if (needed.clamps)
-                scan_chunk(numbers, 0, true);
-            else if (has_heads)
-                scan_chunk(numbers, heads_of(index), false);
-            else
-                scan_chunk(numbers, 0, false);
             numbers.write(to, params);
         });
     }

@@ -162,7 +162,7 @@ private:
     __device__ static bool stay_normal(const chunk<M> &numbers, unsigned exponents)
     {
         constexpr unsigned most = 1022 - 34;
-        return warp_add(numbers.is_moderate ? exponents : most + 1) <= most;
+        return warp_add(numbers.has_moderate_factors ? exponents : most + 1) <= most;
     }
 
     // A window with more ends than the ring holds is scanned again for each ringful.
@@ -200,14 +200,20 @@ private:
     // false if floats may have left their range.
     __device__ bool end_in_values(const chunk<M> &numbers, unsigned position, unsigned first, tail<carry> &rest)
     {
-        tail<value> plain;
-        if (!scan_window(numbers, position, plain))
-            return false;
-        rest = {plain.total, plain.has_head};
-        const bool are_finite = write_results<false>(first);
-        if constexpr (M::adds_floats)
-            return __all_sync(all_lanes, numbers.is_ordinary && are_finite && is_finite(plain.total));
-        return true;
+        unsigned exponents = 0;
+        const tail<value> plain = scan_window(numbers, position, exponents);
+        if constexpr (M::multiplies_floats) {
+            const bool are_normal = stay_normal(numbers, exponents);
+            rest = {carry::of_normal(plain.total), plain.has_head};
+            write_results<false>(first);
+            return are_normal;
+        } else {
+            rest = {plain.total, plain.has_head};
+            [[maybe_unused]] const value probe = write_results<false>(first);
+            if constexpr (M::adds_floats)
+                return __all_sync(all_lanes, numbers.is_ordinary & is_finite(probe + plain.total));
+            return true;
+        }
     }
 
     // Passes the segments in the ring that end by `limit`.
@@ -243,15 +249,17 @@ private:
         return bits_of_pair(0) | bits_of_pair(2) << 8;
     }
 
-    // Leaves each segment's total at the position of its last item, and finds the `rest` of the window. Gives up, and
-    // returns false, where a product could leave the range.
-    __device__ bool scan_window(const chunk<M> &numbers, unsigned position, tail<value> &rest)
+    // Leaves each segment's total at the position of its last item, and returns the window's tail. A product also gives
+    // this lane's `exponents`, for stay_normal().
+    __device__ tail<value> scan_window(const chunk<M> &numbers, unsigned position, unsigned &exponents)
     {
         const typename M::op op;
         row &mine = rows[lane()];
         const unsigned lasts = own_lasts();
         const auto prepend = [&](value earlier, unsigned among) {
             value &first = mine.upto[__ffs(static_cast<int>(among)) - 1];
+            if constexpr (M::multiplies_floats)
+                exponents += magnitude(exponent_of(first));
             first = op(earlier, first);
         };
         value upto = M::identity();
@@ -272,10 +280,9 @@ private:
             upto = op(lower, upto);
         value before_window;
         if constexpr (M::multiplies_floats) {
-            const int of_first = lasts ? exponent_of(mine.upto[__ffs(static_cast<int>(lasts)) - 1]) : 0;
-            const auto of_open = static_cast<int>(lane() ? 0 : cp_clamp_exponent(open.exponent, 1024));
-            if (!stay_normal(numbers, magnitude(exponent_of(upto)) + magnitude(of_first) + magnitude(of_open)))
-                return false;
+            const bool fits = open.has_exponent_within(1022);
+            const int of_open = fits ? magnitude(static_cast<int>(open.exponent)) : 1022;
+            exponents = magnitude(exponent_of(upto)) + (lane() ? 0 : of_open);
             before_window = open.plain();
         } else {
             before_window = static_cast<value>(open);
@@ -285,8 +292,7 @@ private:
         if (lasts)
             prepend(before, lasts);
         __syncwarp();
-        rest = lanes.of_warp();
-        return true;
+        return lanes.of_warp();
     }
 
     // The same for totals that may not fit a value. The rows have no room for carries, so they get finished results. If
@@ -312,27 +318,31 @@ private:
         return lanes.of_warp();
     }
 
-    // The rows hold totals, or results that are `Finished`. Returns whether this lane's float sums were all finite.
-    template <bool Finished> __device__ bool write_results(unsigned first)
+    // The rows hold totals, or results that are `Finished`. For a float sum, returns zero if this lane's were all
+    // finite, and otherwise NaN.
+    template <bool Finished> __device__ value write_results(unsigned first)
     {
-        bool are_finite = true;
+        value probe = {};
+        const auto total_of = [&](merge_path_range::bounds segment, value if_empty) {
+            const value held = row_before(segment.end).upto[column_before(segment.end)];
+            const value found = segment.begin == segment.end ? if_empty : held;
+            if constexpr (M::adds_floats)
+                probe += 0 * found;
+            return found;
+        };
+        const value if_empty = Finished ? finished(total_of_no_items()) : total_of_no_items();
         own.with_words([&](auto words) {
+            if (!Finished && first == 0 && ended != 0)
+                first_part = total_of(own.segment(words, 0, ring.from(words, 0)), M::identity());
 #pragma unroll 1
-            for (unsigned index = first + lane(); index < ended; index += 32) {
+            for (unsigned index = greatest(first, 1U) + lane(); index < ended; index += 32) {
                 const merge_path_range::bounds segment = own.segment(words, index, ring.from(words, index));
-                const bool is_empty = segment.begin == segment.end;
-                const value result =
-                    is_empty ? total_of_no_items() : row_before(segment.end).upto[column_before(segment.end)];
-                if constexpr (M::adds_floats)
-                    are_finite &= is_finite(result);
-                if (index != 0)
-                    write_result(index, segment, Finished && !is_empty ? result : finished(result));
-                else if (!Finished)
-                    first_part = is_empty ? M::identity() : result;
+                const value found = total_of(segment, if_empty);
+                write_result(index, segment, Finished ? found : finished(found));
             }
         });
         __syncwarp();
-        return are_finite;
+        return probe;
     }
 
     __device__ value total_of_no_items() const

@@ -24,11 +24,6 @@ __device__ __forceinline__ float leading_float(double x)
     return bit_cast<float>(__double2hiint(x));
 }
 
-__device__ __forceinline__ float leading_float(float x)
-{
-    return x;
-}
-
 // Scaled accumulators, as in Blue's algorithm for a norm: large terms are added scaled down, and small ones apart,
 // scaled up. Scaling by a power of two is exact, so terms of one kind give the bits of plain arithmetic.
 struct scaled_sum {

@@ -22,18 +22,18 @@ __device__ __forceinline__ unsigned scan_moderate_factors(const scan_tile &stage
     if (!carry.has_exponent_within(moderate_room) || !(std::is_same_v<Heads, no_heads> || has_room(start)))
         return 0;
     double running = carry.plain();
-    const unsigned done =
-        staged.for_chunks_while(staged.items.end, [&](unsigned index, const vector *from, unsigned wanted, vector *to) {
-            chunk<product_f64> numbers(vectors_at(from), params, wanted, range_tests::quick);
-            if (!numbers.is_moderate || !has_room(running))
-                return false;
-            if (params.sink.flags & CUDAPRIMS_EXCLUSIVE)
-                scan_plainly<true>(numbers, running, heads_of(index), start);
-            else
-                scan_plainly<false>(numbers, running, heads_of(index), start);
-            numbers.write(to, params);
-            return true;
-        });
+    const unsigned done = with_flag(params.sink.flags & CUDAPRIMS_EXCLUSIVE, [&](auto exclusive) {
+        return staged.for_chunks_while(
+            staged.items.end, [&](unsigned index, const vector *from, unsigned wanted, vector *to) {
+                const unsigned heads = heads_of(index);
+                chunk<product_f64> numbers(vectors_at(from), params, wanted, range_tests::quick);
+                if (!(numbers.has_moderate_factors & has_room(running)))
+                    return false;
+                scan_plainly<decltype(exclusive)::value>(numbers, running, heads, start);
+                numbers.write(to, params);
+                return true;
+            });
+    });
     carry = running;
     return done;
 }
@@ -47,11 +47,12 @@ __device__ __forceinline__ void scan_run(const scan_tile &staged, const cp_tile_
     if constexpr (M::multiplies_floats)
         done = scan_moderate_factors(staged, params, carry, start, heads_of);
     const auto scan_one = [&](unsigned index, const vector *from, unsigned wanted, vector *to) {
+        const unsigned heads = heads_of(index);
         chunk<M> numbers(vectors_at(from), params, wanted);
         if (params.sink.flags & CUDAPRIMS_EXCLUSIVE)
-            scan_chunk<true>(numbers, carry, heads_of(index), start, params.sink);
+            scan_chunk<true>(numbers, carry, heads, start, params.sink);
         else
-            scan_chunk<false>(numbers, carry, heads_of(index), start, params.sink);
+            scan_chunk<false>(numbers, carry, heads, start, params.sink);
         numbers.write(to, params);
     };
     staged.for_each_chunk(staged.items.end, scan_one, done);
@@ -82,7 +83,7 @@ __device__ __forceinline__ run_ends<typename M::number> scan_float_sum(scan_stor
     const carry before = carry(shared.start) + below.total;
     const auto last = M::narrowed(carry(shared.start) + through.total, params.sink);
     const run_ends<typename M::number> ends = {M::narrowed(before, params.sink), last};
-    run.scan(before, last, shared.start, keeps_totals);
+    run.scan(before, ends.before, last, shared.start, keeps_totals);
     return ends;
 }
 
