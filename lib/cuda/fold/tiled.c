@@ -168,12 +168,13 @@ static struct shape reduction_shape(const struct cp_gpu *gpu, const struct cp_jo
     return few.blocks ? few : walk_shape(gpu, job);
 }
 
-/* A partition kernel costs a launch. That is more than the tiles' own searches take while the offsets fit a quarter of
- * the L2 cache, or all tiles are in one wave. */
+/* A partition kernel costs a launch. The tiles' own searches take longer than that from the second wave of tiles on if
+ * the offsets overflow a quarter of the L2 cache, and otherwise from the fifth. */
 static bool partitions_ahead(const struct cp_gpu *gpu, const struct cp_job *job, struct shape scan)
 {
-    return job->segments.layout == CP_OFFSETS && job->segments.count > gpu->cache_bytes / 32 &&
-           scan.blocks > (uint64_t)gpu->multiprocessors * CP_TILE_BLOCKS;
+    const uint64_t waves = job->segments.count > gpu->cache_bytes / 32 ? 1 : 4;
+    return is_segmented(job) && job->segments.layout == CP_OFFSETS &&
+           scan.blocks > waves * gpu->multiprocessors * CP_TILE_BLOCKS;
 }
 
 struct cp_needs cp_fold_tiled_needs(const struct cp_gpu *gpu, const struct cp_job *job)
