@@ -1,6 +1,8 @@
 #include "library.h"
 
+#include "cuda/sort/route.h"
 #include "peer.h"
+#include <dlfcn.h>
 #include <time.h>
 
 struct job {
@@ -148,6 +150,14 @@ static bool finish(const struct job *job)
     return !cudaprims_synchronize(handle);
 }
 
+/* The hook is looked up by name, so that the benchmark can also measure a build that lacks it. */
+static const char *latest_sort_route(void)
+{
+    struct cp_sort_control *(*control_of)(cudaprims_handle *) = NULL;
+    *(void **)&control_of = dlsym(RTLD_DEFAULT, "cudaprims_private_sort_control");
+    return control_of ? cp_sort_route_name(control_of(handle)->latest) : "";
+}
+
 void library_measure(struct problem p, double budget_us, struct result *r)
 {
     static struct buffer out, values_out, positions;
@@ -163,6 +173,8 @@ void library_measure(struct problem p, double budget_us, struct result *r)
     const bool ran = us > 0 && finish(&job) && query_workspace(&job, &r->workspace);
     if (!ran)
         printf("FAILED %s: %s\n", case_name(&p.c, name), cudaprims_last_error());
+    else if (case_sorts(&p.c))
+        snprintf(r->route, sizeof r->route, "%s", latest_sort_route());
     if (job.accumulator)
         cudaprims_accumulator_destroy(job.accumulator);
 

@@ -90,13 +90,15 @@ static void print_grid(const struct results *results, const char *const *heading
 
 static void print_list_header(const char *title)
 {
-    printf("\n| %s | us | G items/s | of limit | CUB us | route | times CUB |\n|---|---|---|---|---|---|---|\n", title);
+    printf("\n| %s | route | us | G items/s | of limit | CUB us | its route | times CUB "
+           "|\n|---|---|---|---|---|---|---|---|\n",
+           title);
 }
 
 static void print_list_row(const struct results *results, const struct result *r)
 {
     char name[NAME_SIZE];
-    printf("| %s | %s", case_name(&r->c, name), r->us > 0 ? "" : problem_words[r->outcome]);
+    printf("| %s | %s | %s", case_name(&r->c, name), r->route, r->us > 0 ? "" : problem_words[r->outcome]);
     print_figure(r->us, "");
     printf(" | ");
     print_figure(r->us > 0 ? (double)case_items(&r->c) / r->us / 1000 : 0, "");

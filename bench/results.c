@@ -5,8 +5,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
-static const char header[] = "case\toutcome\titems\tus\tcub_us\tcub_route\tlimit_us\tworkspace_bytes\tdrawn";
-enum { CASE, OUTCOME, ITEMS, US, CUB_US, CUB_ROUTE, LIMIT_US, WORKSPACE, DRAWN, COLUMNS };
+static const char header[] = "case\toutcome\titems\tus\troute\tcub_us\tcub_route\tlimit_us\tworkspace_bytes\tdrawn";
+enum { CASE, OUTCOME, ITEMS, US, ROUTE, CUB_US, CUB_ROUTE, LIMIT_US, WORKSPACE, DRAWN, COLUMNS };
 
 static const char *const outcome_words[] = {"waiting", "right", "wrong", "failed"};
 
@@ -46,9 +46,9 @@ void results_write_header(FILE *tsv)
 void results_write_row(FILE *tsv, const struct result *r)
 {
     char name[NAME_SIZE];
-    fprintf(tsv, "%s\t%s\t%zu\t%.2f\t%.2f\t%s\t%.2f\t%zu\t%d\n", case_name(&r->c, name), outcome_words[r->outcome],
-            case_items(&r->c), r->us, r->cub_us, r->cub_us > 0 ? r->cub_route : "none", r->limit_us, r->workspace,
-            r->drawn);
+    fprintf(tsv, "%s\t%s\t%zu\t%.2f\t%s\t%.2f\t%s\t%.2f\t%zu\t%d\n", case_name(&r->c, name), outcome_words[r->outcome],
+            case_items(&r->c), r->us, r->route, r->cub_us, r->cub_us > 0 ? r->cub_route : "none", r->limit_us,
+            r->workspace, r->drawn);
 }
 
 static bool parse_amount(const char *text, double *amount)
@@ -68,6 +68,7 @@ static bool parse_row(char *line, struct result *r)
     for (enum outcome outcome = RIGHT; outcome <= FAILED; outcome++)
         if (!strcmp(fields[OUTCOME], outcome_words[outcome]))
             r->outcome = outcome;
+    snprintf(r->route, sizeof r->route, "%s", fields[ROUTE]);
     snprintf(r->cub_route, sizeof r->cub_route, "%s", fields[CUB_ROUTE]);
     r->drawn = !strcmp(fields[DRAWN], "1");
     double workspace;

@@ -14,7 +14,7 @@ struct result {
     enum outcome outcome;
     bool drawn;
     double us, cub_us, limit_us;
-    char cub_route[32];
+    char route[16], cub_route[32]; /* only sorts name ours */
     size_t workspace;
 };
 

@@ -83,8 +83,8 @@ finish() {
 
 suite() {
     local program
-    for program in sort fold float_rules driver/rare_paths faults exact accumulator driver/routes handle huge pitfalls \
-        refusals workspace driver/{contexts,graphs,pointers,resets,streams,wrap_around}; do
+    for program in sort fold float_rules driver/rare_paths faults exact accumulator driver/{sort_,}routes handle huge \
+        pitfalls refusals workspace driver/{contexts,graphs,pointers,resets,streams,wrap_around}; do
         start_test "$1-${program##*/}" "./$program" --jobs=6
     done
 }
@@ -120,7 +120,7 @@ watch() {
 sanitizers() {
     for tool in memcheck initcheck synccheck; do
         watch_with "$tool"
-        watch sorts ./driver/routes --cases=400 --filter='sorts,keys_*'
+        watch sorts ./driver/sort_routes --cases=200
         watch folds ./driver/routes --cases=200 --filter=folds,statistics
         start "$tool-device" "${watcher[@]}" ./device/gpu
     done
@@ -133,8 +133,11 @@ sanitizers() {
 racecheck() {
     local group
     watch_with racecheck
-    for group in sorts keys_that_defeat_the_sample folds statistics; do
-        watch "${group%%_*}" ./driver/routes --cases=200 --filter=$group
+    for group in chooses forced levels mended; do
+        watch $group ./driver/sort_routes --cases=200 --filter="*_$group"
+    done
+    for group in folds statistics; do
+        watch $group ./driver/routes --cases=200 --filter=$group
     done
     for group in warps blocks arrays sorts; do
         start racecheck-device-$group "${watcher[@]}" ./device/gpu $group
@@ -150,7 +153,7 @@ huge() {
 busy() {
     local end=$deadline
     deadline=$((SECONDS + (end - SECONDS) / 5))
-    start_test busy-routes ./driver/routes --busy --seed=2 --cases=2000 --filter=sorts,folds
+    start_test busy-routes ./driver/sort_routes --busy --seed=2 --cases=2000
     finish
     deadline=$((SECONDS + (end - SECONDS) * 3 / 5))
     start_test busy-sorts ./sort --busy --seed=2 --cases=14000 --max-items=1000000 \

@@ -95,7 +95,7 @@ __device__ __forceinline__ void merge_all(Item *from, Item *to, const Item *out,
     for (; run < count || from != out; run *= 2) {
         const auto ordinal_at = [&](unsigned position) { return ordinal_of(from[position]); };
         for (unsigned i = thread_rank(); i < count; i += threads)
-            to[run < count ? merged_place(i, run, count, ordinal_at) : i] = from[i];
+            to[run < count ? merged_position(i, run, count, ordinal_at) : i] = from[i];
         __syncthreads();
         Item *const read = from;
         from = to;

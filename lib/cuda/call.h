@@ -2,6 +2,7 @@
 #ifndef CP_CUDA_CALL_H
 #define CP_CUDA_CALL_H
 
+#include "cuda/sort/route.h"
 #include "job.h"
 #include "kernels/list.h"
 
@@ -12,6 +13,7 @@ struct cp_gpu {
     size_t shared_per_block;     /* the most that a kernel may ask for */
     size_t shared_per_multiprocessor;
     size_t cache_bytes; /* L2 */
+    struct cp_sort_control sort;
 };
 
 enum { CP_DRIVER_SHARED_BYTES = 1024 }; /* that each block takes beyond its own */

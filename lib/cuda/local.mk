@@ -20,11 +20,13 @@ libcudaprims_la_SOURCES += \
 	lib/cuda/reach.c \
 	lib/cuda/regions.c \
 	lib/cuda/run.c \
-	lib/cuda/sort.c \
-	lib/cuda/sort_plan.c \
-	lib/cuda/sort_plan.h \
-	lib/cuda/sort_schedule.c \
-	lib/cuda/sort_workspace.c \
+	lib/cuda/sort/launch.c \
+	lib/cuda/sort/plan.c \
+	lib/cuda/sort/plan.h \
+	lib/cuda/sort/route.h \
+	lib/cuda/sort/schedule.c \
+	lib/cuda/sort/tuning.h \
+	lib/cuda/sort/workspace.c \
 	lib/cuda/stream.c \
 	lib/cuda/tasks.c
 endif

@@ -80,12 +80,6 @@ __device__ __forceinline__ void wait_for_previous_kernel()
     cudaprims::detail::admit_next_kernel();
 }
 
-// The sort's name for the same.
-__device__ __forceinline__ void take_turn()
-{
-    wait_for_previous_kernel();
-}
-
 // `slot` is the call's `fault`. The handle's next call returns what is noted there.
 __device__ __forceinline__ void note_fault(uint32_t *slot, cp_fault fault)
 {

@@ -3,10 +3,13 @@
 #pragma once
 
 #include "kernels/kernel.cuh"
+#include <cudaprims/detail/sort_arch.cuh>
 
 namespace cp
 {
 
+using cudaprims::detail::opaque_global;
+using cudaprims::detail::opaque_shared;
 using cudaprims::detail::start_copy;
 using cudaprims::detail::vector;
 
@@ -53,6 +56,23 @@ struct span {
         const unsigned byte = loose_byte(threadIdx.x % 32);
         if (byte < end)
             reinterpret_cast<uint8_t *>(at(byte / 16))[byte % 16] = bytes()[byte];
+    }
+
+    // The same for whole `Unit`s of 4 bytes or more, in at most `Rows` vectors a lane. It is unrolled, and the loose
+    // units are copied asynchronously too, so the warp does not wait.
+    template <class Unit, unsigned Rows> __device__ __forceinline__ void start_loading_units(vector *slots) const
+    {
+        const unsigned lane = threadIdx.x % 32, first = first_whole() + lane, byte = loose_byte(lane * sizeof(Unit));
+        if (byte < end)
+            start_copy(reinterpret_cast<Unit *>(reinterpret_cast<uint8_t *>(slots) + byte),
+                       reinterpret_cast<const Unit *>(bytes() + byte));
+        const opaque_shared<vector> own_slots(slots + first);
+        const vector *own = opaque_global(vectors + first);
+        const auto rest = static_cast<int>(end_whole() - first);
+#pragma unroll
+        for (int row = 0; row < static_cast<int>(Rows); row++)
+            if (32 * row < rest)
+                start_copy(own_slots, 32 * row, own + 32 * row);
     }
 };
 

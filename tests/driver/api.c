@@ -16,6 +16,16 @@ struct cp_emulator *emulator_or_skip(void)
     return nullptr;
 }
 
+void run_rounds_as_h100(cudaprims_handle *handle, size_t count, void (*run)(struct test_case *))
+{
+    enum { MULTIPROCESSORS = 132 };
+    count *= (settings.cases + 199) / 200;
+    if (settings.backend == ON_GPU)
+        run_cases(handle, count, run);
+    else
+        run_cases_on(0, MULTIPROCESSORS, count, run);
+}
+
 bool has_feature(CUdevice_attribute feature)
 {
     int value = 0;

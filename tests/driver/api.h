@@ -20,6 +20,9 @@ struct cp_emulator *emulator_or_skip(void);
 struct test_case;
 void run_cases_on(int compute_capability, int multiprocessors, size_t count, void (*run)(struct test_case *));
 
+/* run_cases() on the GPU, or on an emulated H100. Takes a round of `count` cases for each 200 of --cases. */
+void run_rounds_as_h100(cudaprims_handle *handle, size_t count, void (*run)(struct test_case *));
+
 bool has_feature(CUdevice_attribute feature);
 
 /* Makes the GPU's primary context current on this thread until context_leave(). */

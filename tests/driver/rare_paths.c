@@ -13,7 +13,7 @@ static void levels_case(struct test_case *one)
     const cudaprims_call call = size              ? CUDAPRIMS_CALL_SORT_PAIRS
                                 : one->number % 2 ? CUDAPRIMS_CALL_SORT
                                                   : CUDAPRIMS_CALL_ARGSORT;
-    const size_t low = settings.backend == ON_GPU ? 2200000 : 540000;
+    const size_t low = settings.backend == ON_GPU ? 2700000 : 540000;
     const size_t high = settings.max_items / (size > 8 ? 3 : 1);
     struct spec spec = spec_draw(&one->random, call, low, high > low ? high : low);
     spec.in_type = types[one->number % LENGTH(types)];
@@ -84,29 +84,6 @@ static void wide_values_in_very_many_empty_segments(cudaprims_handle *handle)
     EXPECT_OK(cudaprims_synchronize(handle));
 }
 
-/* Two neighbours alone share a row of a tile and a digit, and only they can be ranked out of order. They end up on
- * either side of a thread's, a turn's or a warp's part of the check. */
-static void one_disorder_case(struct test_case *one)
-{
-    static const size_t digits[] = {0, 3, 15};
-    const size_t tile = (size_t)CP_SPLIT_BLOCK * CP_SPLIT_ITEMS, digit = digits[one->number % LENGTH(digits)];
-    struct trial *trial = &one->trial;
-    trial_prepare(trial, one->handle,
-                  &(struct spec){CUDAPRIMS_CALL_ARGSORT, .in_type = CUDAPRIMS_U8, .out_type = CUDAPRIMS_U32,
-                                 .count = 600000, .shape = SHAPE_LIVE, .length = tile + 1});
-    for (size_t i = 0; i <= tile; i++)
-        trial->in.want[i] = (unsigned char)i;
-    trial->in.want[tile - 256 + digit + 1] = (unsigned char)digit;
-    array_upload(&trial->in);
-    if (EXPECT_OK(trial_launch(trial)))
-        trial_verify(trial);
-}
-
-static void one_pair_out_of_order_is_mended(cudaprims_handle *handle)
-{
-    run_cases(handle, 30, one_disorder_case);
-}
-
 /* Enough segments that their cuts are planned ahead; then one that spans most of the tiles. */
 static void a_segmented_scan_of_more_than_1024_tiles(cudaprims_handle *handle)
 {
@@ -159,10 +136,12 @@ static void float_scans_of_many_tiles(cudaprims_handle *handle)
 
 int main(int argc, char **argv)
 {
-    static const struct test tests[] = {
-        TEST(a_scan_of_more_than_1024_tiles),  TEST(a_fold_of_very_many_segments),
-        TEST(a_sort_of_very_many_segments),    TEST(wide_values_in_very_many_empty_segments),
-        TEST(one_pair_out_of_order_is_mended), TEST(a_segmented_scan_of_more_than_1024_tiles),
-        TEST(float_scans_of_many_tiles),       TEST(sorts_of_several_levels)};
+    static const struct test tests[] = {TEST(a_scan_of_more_than_1024_tiles),
+                                        TEST(a_fold_of_very_many_segments),
+                                        TEST(a_sort_of_very_many_segments),
+                                        TEST(wide_values_in_very_many_empty_segments),
+                                        TEST(a_segmented_scan_of_more_than_1024_tiles),
+                                        TEST(float_scans_of_many_tiles),
+                                        TEST(sorts_of_several_levels)};
     return run_tests(argc, argv, tests, LENGTH(tests));
 }

@@ -54,7 +54,7 @@ static void sort_case(struct test_case *one)
         trial_verify(&one->trial);
 }
 
-/* Enough keys of a smooth density for a curve to split them, with a few of every other kind. */
+/* Keys of a smooth density, with a few of every other kind. */
 static void smooth_case(struct test_case *one)
 {
     static const cudaprims_type types[] = {CUDAPRIMS_F32, CUDAPRIMS_F64, CUDAPRIMS_I32, CUDAPRIMS_I64};
@@ -204,7 +204,7 @@ static void with_segments_across_many_blocks(cudaprims_handle *unused)
     run_on(90, 16, small_case);
 }
 
-static void by_a_curve(cudaprims_handle *unused)
+static void smooth_keys_with_strays(cudaprims_handle *unused)
 {
     (void)unused;
     run_on(90, 8, smooth_case);
@@ -241,7 +241,7 @@ int main(int argc, char **argv)
                                         TEST(with_99_kb_of_shared_memory),
                                         TEST(on_one_multiprocessor),
                                         TEST(with_segments_across_many_blocks),
-                                        TEST(by_a_curve),
+                                        TEST(smooth_keys_with_strays),
                                         TEST(tiny_calls_in_place),
                                         TEST(digit_by_digit),
                                         TEST(wide_values_on_chip),

@@ -7,7 +7,7 @@ module=$top_srcdir/include/cudaprims/cudaprims.f90
 
 declared() { sed -n 's/^[a-z][^(]*[ *]\(cudaprims_[a-z_]*\)(.*/\1/p' "$@" | sort; }
 scripted() { sed -n 's/^ *\(cudaprims_[a-z_]*\);/\1/p' "$@" | sort; }
-exported() { nm -D --defined-only "$1" | awk '$2 != "A" { sub(/@.*/, "", $3); print $3 }' | sort; }
+exported() { nm -D --defined-only "$1" | awk '$2 != "A" && $3 !~ /_private_/ { sub(/@.*/, "", $3); print $3 }' | sort; }
 bound() { sed -n 's/^        [a-z].* \(cudaprims_[a-z_]*\)(.*/\1/p' "$module" | sort; }
 documented() { sed -n 's/^\.F[no] \(cudaprims_[a-z_]*\).*/\1/p' synopses.txt | sort; }
 named() { sed -n '/^\.Sh NAME/,/^\.Nd/s/^\.Nm \([a-z_]*\).*/\1/p' pages.txt | sort; }

@@ -116,6 +116,27 @@ static const char *when(bool condition, const char *text)
     return condition ? text : "";
 }
 
+struct spec spec_draw_like(struct random *random, const struct spec *model)
+{
+    struct spec spec = spec_draw(random, model->call, model->count, model->count);
+    spec.in_type = model->in_type;
+    spec.shape = model->shape;
+    spec.length = model->length;
+    spec.used = model->used;
+    spec.value_size = model->value_size;
+    spec.max_length = model->max_length;
+    spec.in_place |= model->in_place;
+    spec.skip_low_bits = spec.skip_high_bits = 0;
+    spec.pattern = model->pattern ? model->pattern : spec.pattern;
+    if (call_sorts(model->call))
+        return spec;
+    spec.op = model->op;
+    spec.out_type = model->call == CUDAPRIMS_CALL_ARGREDUCE ? spec.out_type : model->in_type;
+    spec.flags = (spec.flags & ~(uint32_t)CUDAPRIMS_EXACT) | model->flags;
+    spec.pattern = pattern_draw(random, spec.op ? spec.op : CUDAPRIMS_SUM, spec.in_type);
+    return spec;
+}
+
 void spec_describe(const struct spec *spec, char *text, size_t size)
 {
     static const char *const inits[] = {"", " init", " host-init", ""};

@@ -77,6 +77,8 @@ struct spec spec_draw(struct random *random, cudaprims_call call, size_t low, si
 /* The `draw` of each family in the table of calls. */
 void spec_draw_fold(struct spec *spec, struct random *random);
 void spec_draw_sort(struct spec *spec, struct random *random);
+/* A random call that has the model's types, sizes and operation. */
+struct spec spec_draw_like(struct random *random, const struct spec *model);
 /* A pattern that the reference can check for this operation. */
 enum pattern pattern_draw(struct random *random, cudaprims_op op, cudaprims_type type);
 void spec_describe(const struct spec *spec, char *text, size_t size);

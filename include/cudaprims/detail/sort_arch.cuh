@@ -20,7 +20,7 @@ __device__ __forceinline__ uint32_t opaque_one()
 
 // The value, computed here and once. Left to itself, the compiler repeats an address's arithmetic in each unrolled
 // row, or keeps every row's address and predicate alive across the whole network.
-__device__ __forceinline__ uint32_t pinned(uint32_t value)
+__device__ __forceinline__ uint32_t opaque(uint32_t value)
 {
 #if CUDAPRIMS_ARCH
     asm volatile("" : "+r"(value));
@@ -28,7 +28,7 @@ __device__ __forceinline__ uint32_t pinned(uint32_t value)
     return value;
 }
 
-__device__ __forceinline__ uint64_t pinned(uint64_t value)
+__device__ __forceinline__ uint64_t opaque(uint64_t value)
 {
 #if CUDAPRIMS_ARCH
     asm volatile("" : "+l"(value));
@@ -36,19 +36,37 @@ __device__ __forceinline__ uint64_t pinned(uint64_t value)
     return value;
 }
 
-template <class T> __device__ __forceinline__ T *pinned_global(T *pointer)
+// threadIdx.x and blockDim.x, read anew at each use. In a persistent kernel the compiler would otherwise work out all
+// that follows from them at the start, and spill it.
+__device__ __forceinline__ unsigned thread_index()
 {
 #if CUDAPRIMS_ARCH
-    pointer = static_cast<T *>(__cvta_global_to_generic(pinned(uint64_t{__cvta_generic_to_global(pointer)})));
+    unsigned rank;
+    asm volatile("mov.u32 %0, %%tid.x;" : "=r"(rank));
+    return rank;
+#else
+    return threadIdx.x;
+#endif
+}
+
+__device__ __forceinline__ unsigned block_threads()
+{
+    return opaque(blockDim.x);
+}
+
+template <class T> __device__ __forceinline__ T *opaque_global(T *pointer)
+{
+#if CUDAPRIMS_ARCH
+    pointer = static_cast<T *>(__cvta_global_to_generic(opaque(uint64_t{__cvta_generic_to_global(pointer)})));
 #endif
     return pointer;
 }
 
-template <class T> struct pinned_shared {
+template <class T> struct opaque_shared {
 #if CUDAPRIMS_ARCH
     uint32_t address;
-    __device__ explicit pinned_shared(T *pointer)
-        : address(pinned(static_cast<uint32_t>(__cvta_generic_to_shared(pointer))))
+    __device__ explicit opaque_shared(T *pointer)
+        : address(opaque(static_cast<uint32_t>(__cvta_generic_to_shared(pointer))))
     {
     }
     __device__ T &operator[](unsigned index) const
@@ -57,13 +75,13 @@ template <class T> struct pinned_shared {
     }
 #else
     T *address;
-    __device__ explicit pinned_shared(T *pointer) : address(pointer) {}
+    __device__ explicit opaque_shared(T *pointer) : address(pointer) {}
     __device__ T &operator[](unsigned index) const { return address[index]; }
 #endif
 
-    __device__ __forceinline__ pinned_shared operator+(unsigned count) const
+    __device__ __forceinline__ opaque_shared operator+(unsigned count) const
     {
-        pinned_shared moved = *this;
+        opaque_shared moved = *this;
         moved.address += count * (CUDAPRIMS_ARCH ? unsigned{sizeof(T)} : 1);
         return moved;
     }
@@ -108,6 +126,26 @@ __device__ __forceinline__ void keep_extreme(uint32_t &own, uint32_t other, bool
 #endif
 }
 
+// Twice `node`, plus `step` if `splitter` is less than `key`. The assembler would select between two sums.
+template <class Word>
+__device__ __forceinline__ uint32_t doubled_and_raised(uint32_t node, uint32_t step, Word splitter, Word key)
+{
+    node *= 2;
+#if CUDAPRIMS_ARCH
+    if constexpr (sizeof(Word) == 4)
+        asm("{ .reg .pred less; setp.lt.u32 less, %2, %3; @less add.u32 %0, %0, %1; }"
+            : "+r"(node)
+            : "r"(step), "r"(splitter), "r"(key));
+    else
+        asm("{ .reg .pred less; setp.lt.u64 less, %2, %3; @less add.u32 %0, %0, %1; }"
+            : "+r"(node)
+            : "r"(step), "l"(splitter), "l"(key));
+    return node;
+#else
+    return splitter < key ? node + step : node;
+#endif
+}
+
 // A barrier among some whole warps of a block, which tells whether any of their threads voted.
 __device__ __forceinline__ bool barrier_any(unsigned barrier, unsigned threads, bool vote)
 {
@@ -125,7 +163,7 @@ __device__ __forceinline__ bool barrier_any(unsigned barrier, unsigned threads, 
 }
 
 // start_copy() to shared[index]. Vectors go past L1, of which the sorts leave too little.
-template <class T> __device__ __forceinline__ void start_copy(pinned_shared<T> shared, unsigned index, const T *global)
+template <class T> __device__ __forceinline__ void start_copy(opaque_shared<T> shared, unsigned index, const T *global)
 {
 #if CUDAPRIMS_ARCH >= 800
     const uint32_t address = shared.address + index * unsigned{sizeof(T)};
@@ -139,6 +177,39 @@ template <class T> __device__ __forceinline__ void start_copy(pinned_shared<T> s
 #else
     shared[index] = *global;
 #endif
+}
+
+// Orders this thread's accesses to global memory, and those that it has seen, around a flag that other blocks read or
+// write. It is cheaper than __threadfence(), which also puts all fences in one order.
+__device__ __forceinline__ void fence_between_blocks()
+{
+#if CUDAPRIMS_ARCH >= 700
+    asm volatile("fence.acq_rel.gpu;" ::: "memory");
+#else
+    __threadfence();
+#endif
+}
+
+// Reads a flag, after which this thread sees what the flag's writers saw before their fences.
+__device__ __forceinline__ uint32_t load_acquiring(const uint32_t *flag)
+{
+#if CUDAPRIMS_ARCH >= 700
+    uint32_t value;
+    asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(value) : "l"(__cvta_generic_to_global(flag)) : "memory");
+    return value;
+#else
+    return *static_cast<const volatile uint32_t *>(flag);
+#endif
+}
+
+// A number that a caller cannot foresee. The emulator has no clock, and is meant to repeat itself.
+__device__ __forceinline__ uint32_t clock_seed()
+{
+    uint32_t cycles = 0;
+#if CUDAPRIMS_ARCH
+    asm volatile("mov.u32 %0, %%clock;" : "=r"(cycles));
+#endif
+    return cycles * 0x9e3779b1U;
 }
 
 // Asks for the line of global memory at `address` to be brought to L2.

@@ -43,8 +43,8 @@ struct sort_group {
     unsigned rank;     // of this thread in its group
     unsigned size;     // threads in the group
     unsigned widest;   // the size of the team's largest group
-    unsigned first;    // the place, among the team's items, of this thread's first
-    unsigned items;    // how many of this thread's places are inside the segment
+    unsigned first;    // the position, among the team's items, of this thread's first
+    unsigned items;    // how many of this thread's positions are inside the segment
     bool works = true; // its warp belongs to the group
 };
 
@@ -171,7 +171,7 @@ __device__ __forceinline__ void sort_words(const Team &team, const sort_group &g
             words[Items / 2 - 1 - i] = word;
         }
     }
-    unsigned merging = by_halves ? pinned(uint32_t{group.works}) : 0;
+    unsigned merging = by_halves ? opaque(uint32_t{group.works}) : 0;
 #pragma unroll 1
     for (unsigned run = 1, round = 0;; run *= plan.rounds ? 1 : 2, round += plan.rounds != 0) {
         if (merging)

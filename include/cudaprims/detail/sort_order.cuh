@@ -35,7 +35,7 @@ template <class Key> struct array_keys {
 
     template <unsigned Items> __device__ __forceinline__ void load(word (&loaded)[Items], word absent) const
     {
-        const unsigned own = pinned(present());
+        const unsigned own = opaque(present());
 #pragma unroll
         for (unsigned j = 0; j < Items; j++)
             loaded[j] = j < own ? bits(label(j)) : absent;
@@ -55,7 +55,7 @@ template <class Team, class Keys, unsigned Items> struct order_finder {
     // Enough for every label and seat, those of absent keys too.
     __device__ unsigned label_bits() const { return bit_width((Team::is_warp ? 32 : group.size) * Items - 1); }
     __device__ uint32_t label_mask() const { return (1U << label_bits()) - 1; }
-    __device__ uint32_t &at(unsigned place) const { return scratch.sorted[padded(place)]; }
+    __device__ uint32_t &at(unsigned position) const { return scratch.sorted[padded(position)]; }
     __device__ word ordinal_of(uint32_t proxy) const { return ordinal(order, keys.bits(proxy & label_mask())); }
 
     // Bit j: the thread's j-th proxy equals the one before it, but for its label.
@@ -74,12 +74,12 @@ template <class Team, class Keys, unsigned Items> struct order_finder {
     {
         uint32_t swapped = 0;
         while (pairs) {
-            const unsigned j = bit_width(pairs) - 1, place = group.first + j;
+            const unsigned j = bit_width(pairs) - 1, position = group.first + j;
             pairs ^= 1U << j;
-            const uint32_t left = at(place - 1), right = at(place);
+            const uint32_t left = at(position - 1), right = at(position);
             if (ordinal_of(right) < ordinal_of(left)) {
-                at(place - 1) = right;
-                at(place) = left;
+                at(position - 1) = right;
+                at(position) = left;
                 swapped |= 1U << j;
             }
         }
@@ -105,7 +105,7 @@ template <class Team, class Keys, unsigned Items> struct order_finder {
         return false;
     }
 
-    // Reads the offsets of the keys in the thread's places. Returns the number of low bits in which tied keys
+    // Reads the offsets of the keys in the thread's positions. Returns the number of low bits in which tied keys
     // differ, or 0 if the whole team's are in order.
     __device__ __forceinline__ unsigned read_ties(word (&offsets)[Items], const ordinal_range<word> &range,
                                                   uint32_t ties) const
@@ -154,10 +154,10 @@ template <class Team, class Keys, unsigned Items> struct order_finder {
             }
         }
         team.sync();
-        const unsigned items = pinned(group.items), to_place = pinned(group.first - runs.first_seat(group));
+        const unsigned items = opaque(group.items), to_position = opaque(group.first - runs.first_seat(group));
         runs.for_places(group, [&](unsigned j, unsigned seat, unsigned bits) {
-            const unsigned place = to_place + seat + (proxies[j] & ((1U << bits) - 1));
-            proxies[j] = proxies[j] >> bits << label_bits() | (at(j < items ? place : 0) & label_mask());
+            const unsigned position = to_position + seat + (proxies[j] & ((1U << bits) - 1));
+            proxies[j] = proxies[j] >> bits << label_bits() | (at(j < items ? position : 0) & label_mask());
         });
         team.sync();
     }
@@ -233,14 +233,14 @@ template <class Team, class Keys, unsigned Items> struct order_finder {
     }
 };
 
-// Where the item at `place` goes when sorted runs of `run` items are merged in pairs.
+// Where the item at `position` goes when sorted runs of `run` items are merged in pairs.
 template <class Index, class OrdinalAt>
-__device__ __forceinline__ Index merged_place(Index place, Index run, Index count, OrdinalAt ordinal_at)
+__device__ __forceinline__ Index merged_position(Index position, Index run, Index count, OrdinalAt ordinal_at)
 {
-    const Index own_run = place / run * run;
-    const bool is_second = place / run % 2;
+    const Index own_run = position / run * run;
+    const bool is_second = position / run % 2;
     const Index other_run = is_second ? own_run - run : min(own_run + run, count);
-    const auto own = ordinal_at(place);
+    const auto own = ordinal_at(position);
     Index low = other_run, high = min(other_run + run, count);
     while (low < high) {
         const Index middle = low + (high - low) / 2;
@@ -250,7 +250,7 @@ __device__ __forceinline__ Index merged_place(Index place, Index run, Index coun
         else
             high = middle;
     }
-    return place - (is_second ? run : 0) + (low - other_run);
+    return position - (is_second ? run : 0) + (low - other_run);
 }
 
 } // namespace cudaprims::detail

@@ -48,7 +48,7 @@ __device__ __forceinline__ void to_ordinals(const cudaprims_key_order &order, Wo
         for (unsigned j = 0; j < Count; j++)
             keys[j] = ordinal(order, keys[j]);
     } else { // with its constants folded, an integer's ordinal takes one instruction
-        const Word mask = pinned(static_cast<Word>(order.mask)), of_zero = pinned(ordinal(order, Word{0}));
+        const Word mask = opaque(static_cast<Word>(order.mask)), of_zero = opaque(ordinal(order, Word{0}));
 #pragma unroll
         for (unsigned j = 0; j < Count; j++)
             keys[j] = (keys[j] & mask) ^ of_zero;
@@ -65,7 +65,7 @@ template <class Word> struct extremes {
     }
 };
 
-// Widens each thread's extremes to its group's. `of_warps` has a place for each warp of the group.
+// Widens each thread's extremes to its group's. `of_warps` has an entry for each warp of the group.
 template <class Team, class Word>
 __device__ __forceinline__ extremes<Word> share_extremes(const Team &team, const sort_group &group, extremes<Word> own,
                                                          extremes<Word> *of_warps)
@@ -84,10 +84,8 @@ __device__ __forceinline__ extremes<Word> share_extremes(const Team &team, const
                 of_warps[group.rank / 32] = own;
         }
         team.sync();
-        own = of_warps[0]; // not its own, so that the assembler sees that all lanes get the same
-#pragma unroll 1
-        for (unsigned warp = 1; warp < group.size / 32; warp++)
-            own.include(of_warps[warp]);
+        own = of_warps[lane_rank() < group.size / 32 ? lane_rank() : 0];
+        own = {reduce_lanes(own.least, minimum{}), reduce_lanes(own.greatest, maximum{})};
     }
     return own;
 }

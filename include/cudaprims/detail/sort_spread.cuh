@@ -1,4 +1,4 @@
-// A head start for a team's network. One counting pass into many small buckets leaves each word close to its place,
+// A head start for a team's network. One counting pass into many small buckets leaves each word close to its position,
 // and then a few merges between neighbouring threads finish the sort, however long the segment is.
 #pragma once
 
@@ -8,23 +8,23 @@ namespace cudaprims::detail
 {
 
 // A spare word after every 32 lets a warp read rows, and each thread its own run, without bank conflicts.
-__host__ __device__ constexpr unsigned padded(unsigned place)
+__host__ __device__ constexpr unsigned padded(unsigned position)
 {
-    return place + place / 32;
+    return position + position / 32;
 }
 
-// Calls `use(j, slot)` for each of the thread's places in a padded array. Only in a warp's team, whose arrays are in
+// Calls `use(j, slot)` for each of the thread's positions in a padded array. Only in a warp's team, whose arrays are in
 // shared memory, can a thread's run have a spare word inside it.
 template <class Team, unsigned Items, class T, class Use>
 __device__ __forceinline__ void for_own_slots(const sort_group &group, T *slots, Use use)
 {
-    const unsigned items = pinned(group.items);
+    const unsigned items = opaque(group.items);
     if constexpr (Team::is_warp) {
-        const unsigned before_spare = pinned(32 - group.first % 32);
-        const pinned_shared<T> early(slots + padded(group.first)), late(slots + padded(group.first) + 1);
+        const unsigned before_spare = opaque(32 - group.first % 32);
+        const opaque_shared<T> early(slots + padded(group.first)), late(slots + padded(group.first) + 1);
 #pragma unroll
         for (unsigned j = 0; j < Items; j++) {
-            const pinned_shared<T> run = j < before_spare ? early : late;
+            const opaque_shared<T> run = j < before_spare ? early : late;
             if (j < items)
                 use(j, run[j]);
         }
@@ -39,8 +39,8 @@ __device__ __forceinline__ void for_own_slots(const sort_group &group, T *slots,
 
 // A team's scratch, 16-byte aligned. A warp's team needs only `sorted`.
 template <class Word> struct sort_scratch {
-    uint32_t *sorted;         // a word for each padded place
-    uint32_t *counters;       // a word for every four places, in the same allocation
+    uint32_t *sorted;         // a word for each padded position
+    uint32_t *counters;       // a word for every four positions, in the same allocation
     extremes<Word> *of_warps; // one for each warp
 };
 
@@ -76,11 +76,11 @@ template <class Team, class Word, unsigned Items> struct spreader {
             counters() = {};
     }
 
-    // Turns the counts into places, and returns the greatest count.
-    __device__ __forceinline__ unsigned place_buckets() const
+    // Turns the counts into positions, and returns the greatest count.
+    __device__ __forceinline__ unsigned scan_counts() const
     {
         own_counters own = {};
-        uint32_t sum = 0, most = 0, place = 0;
+        uint32_t sum = 0, most = 0, position = 0;
         if (group.works) {
             own = counters();
 #pragma unroll
@@ -92,20 +92,20 @@ template <class Team, class Word, unsigned Items> struct spreader {
             most = warp_max(most);
             if (lane_rank() == 31)
                 scratch.of_warps[group.rank / 32].least = most << 16 | upto;
-            place = upto - sum;
+            position = upto - sum;
         }
         team.sync();
 #pragma unroll 1
         for (unsigned warp = 0; warp < group.size / 32; warp++) {
             const auto both = static_cast<uint32_t>(scratch.of_warps[warp].least);
-            place += warp < group.rank / 32 ? both & 0xffff : 0;
+            position += warp < group.rank / 32 ? both & 0xffff : 0;
             most = max(most, both >> 16);
         }
         if (group.works) {
 #pragma unroll
             for (unsigned j = 0; j < own_buckets; j++) {
-                place += own.of[j];
-                own.of[j] = place - own.of[j];
+                position += own.of[j];
+                own.of[j] = position - own.of[j];
             }
             counters() = own;
         }
@@ -128,32 +128,32 @@ template <class Team, class Word, unsigned Items> struct spreader {
 
         const auto scale = static_cast<uint32_t>(
             __fdividef(static_cast<float>(buckets()) * 0x0.ffffp32F, static_cast<float>(top) + 1));
-        if (const unsigned count = pinned(present)) {
+        if (const unsigned count = opaque(present)) {
 #pragma unroll
             for (unsigned j = 0; j < Items; j++)
                 atomicAdd(&counter(j < count, measure(words[j]), scale), 1);
         }
         team.sync();
-        const unsigned rounds = (place_buckets() + 2 * Items - 2) / Items; // the threads that a bucket can touch
+        const unsigned rounds = (scan_counts() + 2 * Items - 2) / Items; // the threads that a bucket can touch
         team.sync();
         if (rounds > most_rounds(group) && !is_exact) {
             history.rests = 4;
             return {};
         }
 
-        if (const unsigned count = pinned(present)) {
+        if (const unsigned count = opaque(present)) {
             constexpr unsigned together = Items < 8 ? Items : 8;
-            const unsigned again = pinned(scale);
+            const unsigned again = opaque(scale);
 #pragma unroll
             for (unsigned first = 0; first < Items; first += together) {
-                unsigned places[together];
+                unsigned positions[together];
 #pragma unroll
                 for (unsigned i = 0, j = first; i < together; i++, j++)
-                    places[i] = atomicAdd(&counter(j < count, measure(words[j]), again), 1);
+                    positions[i] = atomicAdd(&counter(j < count, measure(words[j]), again), 1);
 #pragma unroll
                 for (unsigned i = 0, j = first; i < together; i++, j++)
                     if (j < count)
-                        scratch.sorted[padded(places[i])] = words[j];
+                        scratch.sorted[padded(positions[i])] = words[j];
             }
         }
         team.sync();

@@ -1,4 +1,4 @@
-// Runs of neighbouring places whose keys tie in the bits that were sorted so far.
+// Runs of neighbouring positions whose keys tie in the bits that were sorted so far.
 #pragma once
 
 #include "sort_spread.cuh"
@@ -19,12 +19,12 @@ __device__ __forceinline__ uint32_t team_max(const Team &team, const sort_group 
     }
 }
 
-// Proxies that sort each run within its own places. A run of n places owns n << (32 - seat bits) values, which is room
-// for a digit of the key above the item's index in the run. A seat numbers a thread's register in the whole team.
+// Proxies that sort each run within its own positions. A run of n positions owns n << (32 - seat bits) values, which is
+// room for a digit of the key above the item's index in the run. A seat numbers a thread's register in the whole team.
 template <class Team, unsigned Items> struct tied_runs {
     static constexpr unsigned short_index_bits = 5;
 
-    uint32_t heads; // bit j: a run starts at the thread's j-th place
+    uint32_t heads; // bit j: a run starts at the thread's j-th position
     // Of the runs at its two ends: the start, and the bits of an index. They share a register through the network.
     unsigned entering_seat : 16, entering_bits : 8, leaving_bits : 8;
 
@@ -85,11 +85,11 @@ template <class Team, unsigned Items> struct tied_runs {
         return merges.rounds > (Team::is_warp ? 1 : 2) * most_rounds(group) ? merge_plan{} : merges;
     }
 
-    // Calls `use(j, seat, bits)` with the start of the run that holds the thread's j-th place, and its index's bits.
+    // Calls `use(j, seat, bits)` with the start of the run that holds the thread's j-th position, and its index's bits.
     template <class Use> __device__ __forceinline__ void for_places(const sort_group &group, Use use) const
     {
-        const unsigned own_seat = pinned(first_seat(group));
-        const uint32_t starts = pinned(heads);
+        const unsigned own_seat = opaque(first_seat(group));
+        const uint32_t starts = opaque(heads);
         const unsigned last_start = bit_width(starts) - 1;
         unsigned seat = entering_seat, bits = entering_bits;
 #pragma unroll
@@ -105,8 +105,8 @@ template <class Team, unsigned Items> struct tied_runs {
                                                  unsigned seat_bits, DigitAt digit_at) const
     {
         const uint32_t digit_mask = (1U << digit_bits(seat_bits)) - 1,
-                       seat_weight = pinned((1U << (32 - seat_bits)) - 1);
-        const unsigned own_seat = pinned(first_seat(group));
+                       seat_weight = opaque((1U << (32 - seat_bits)) - 1);
+        const unsigned own_seat = opaque(first_seat(group));
         for_places(group, [&](unsigned j, unsigned seat, unsigned bits) {
             proxies[j] = seat * seat_weight + own_seat + j + ((digit_at(j) & digit_mask) << bits);
         });

@@ -1,155 +1,103 @@
-// A part's tables, and the rule that gives each of its keys a bucket.
+// The buckets of an oversized range, and the tables in which the sample sort keeps them.
 #pragma once
 
-#include "kernels/sort/lists.cuh"
+#include "kernels/sort/counting.cuh"
 
 namespace cp
 {
 
-// A tile's items of one bucket go to starts + band_counts + tile_counts, once the counts have become sums of the
-// counts before them: a band's within the part, and a tile's within its band.
-struct part_tables {
-    unsigned buckets, bands;
-    uint64_t *splitters; // the greatest ordinal of each bucket; or the curve
-
-    __device__ __forceinline__ part_tables(const cp_sort_params &params, const cp_part &part)
-        : buckets(part.buckets), bands((part.tiles + CP_BAND_TILES - 1) / CP_BAND_TILES),
-          splitters(params.pool + part.tables)
-    {
-    }
-    __device__ uint64_t *starts() const { return splitters + buckets; }
-    __device__ uint64_t *band_counts(unsigned band) const { return starts() + uint64_t{buckets} * (1 + band); }
-
-    __device__ uint32_t *tile_counts(unsigned tile) const
-    {
-        return reinterpret_cast<uint32_t *>(band_counts(bands)) + uint64_t{buckets} * tile;
-    }
-};
-
-// Takes each key some levels down a search tree in shared memory. Node n's children are 2n and 2n + 1, and keys above
-// it go to the second.
+// Binary search of a tree in breadth-first (Eytzinger) order, for several keys at once. Each goes down `levels` from
+// its node, to the right wherever it is the greater. Nodes are offsets in bytes, which saves an instruction a level.
 template <class Word, unsigned Count>
 __device__ __forceinline__ void descend(const Word *tree, unsigned levels, const Word (&keys)[Count],
                                         unsigned (&nodes)[Count])
 {
-    // Offsets in bytes save an instruction at each level.
-    constexpr unsigned node_bytes = sizeof(Word);
-    const pinned_shared<const unsigned char> bytes(reinterpret_cast<const unsigned char *>(tree));
-#pragma unroll
-    for (unsigned i = 0; i < Count; i++)
-        nodes[i] *= node_bytes;
+    const auto *bytes = reinterpret_cast<const unsigned char *>(tree);
 #pragma unroll 1
     for (unsigned level = 0; level < levels; level++) {
 #pragma unroll
-        for (unsigned i = 0; i < Count; i++) {
-            const Word splitter = reinterpret_cast<const Word &>(bytes[nodes[i]]);
-            nodes[i] *= 2;
-            if (splitter < keys[i])
-                nodes[i] += node_bytes;
-        }
+        for (unsigned i = 0; i < Count; i++)
+            nodes[i] =
+                doubled_and_raised(nodes[i], sizeof(Word), *reinterpret_cast<const Word *>(bytes + nodes[i]), keys[i]);
     }
-#pragma unroll
-    for (unsigned i = 0; i < Count; i++)
-        nodes[i] /= node_bytes;
 }
 
-// How many buckets come before each ordinal, as a line through each cell of a range. It takes the place of the
-// splitters, and of their tree.
-struct curve {
-    static constexpr unsigned fraction_bits = 7, header_words = 4;
-    static_assert(CP_SPLIT_BLOCK << fraction_bits <= 1 << 16);
-    uint64_t gap_begin, gap_end; // no cell is spent on these
-
-    // A word for each cell follows the header.
-    __device__ static unsigned words_for(const cp_sort_params &params, unsigned buckets)
-    {
-        return min(2 * buckets, params.most_buckets);
+// Gives each key its leaf, above a label's bits. The top two levels are in registers.
+template <class Word, unsigned Count>
+__device__ __forceinline__ void find_leaves(const Word *tree, unsigned levels, const Word (&keys)[Count],
+                                            unsigned (&leaves)[Count])
+{
+    constexpr unsigned node_bytes = sizeof(Word);
+    const Word root = tree[1], left = tree[2], right = tree[3];
+#pragma unroll
+    for (unsigned i = 0; i < Count; i++) {
+        const bool is_right = root < keys[i];
+        leaves[i] = is_right ? 6 * node_bytes : 4 * node_bytes;
+        if ((is_right ? right : left) < keys[i])
+            leaves[i] += node_bytes;
     }
-    // For each cell: the buckets before it << 16 | those within it, each with `fraction_bits`.
-    __device__ uint32_t *lines() { return reinterpret_cast<uint32_t *>(this + 1); }
-    __device__ const uint32_t *lines() const { return reinterpret_cast<const uint32_t *>(this + 1); }
+    descend(tree, levels - 2, keys, leaves);
+#pragma unroll
+    for (unsigned i = 0; i < Count; i++)
+        leaves[i] = leaves[i] * ((1U << label_bits) / node_bytes) - (1U << (levels + label_bits));
+}
 
-    template <class Word> __device__ ordinal_gap<Word> gap() const
+// The node of a tree of `levels` that holds the `number`-th splitter, counted from 1.
+__device__ __forceinline__ unsigned node_of(unsigned number, unsigned levels)
+{
+    return ((1U << levels) + number) >> __ffs(static_cast<int>(number));
+}
+
+// Buckets that are equal shares of the ordinals from `least` to `least + span`. Those outside join the nearest.
+template <class Word> struct even_buckets {
+    Word least, span;
+    uint32_t shift;  // brings the top bit of `span` to the top of a word
+    uint32_t factor; // the leading 32 bits times this, over 2^32, have the bucket above a label's bits
+
+    even_buckets() = default;
+    // `span` is not 0.
+    __device__ __forceinline__ even_buckets(Word least, Word span, unsigned buckets)
+        : least(least), span(span), shift(8 * sizeof(Word) - bit_width(span)),
+          factor(static_cast<uint32_t>(__fdividef(static_cast<float>(buckets << label_bits) * 0x0.ffffp32F,
+                                                  static_cast<float>(leading_bits(span, shift)))))
     {
-        return {static_cast<Word>(gap_begin), static_cast<Word>(gap_end)};
     }
-    // `position` is a cell, above 16 bits of fraction.
-    __device__ unsigned bucket_at(uint32_t position) const
+    __device__ __forceinline__ uint32_t above_label(Word ordinal) const
     {
-        const uint32_t line = lines()[position >> CP_SCALE_FRACTION_BITS];
-        return ((line & 0xffff) * (position & 0xffff) + line) >> (16 + fraction_bits);
+        return __umulhi(leading_bits(min(max(ordinal, least) - least, span), shift), factor) & ~label_mask;
     }
 };
 
-template <class Word> struct bucket_rule {
-    Word least, span;
-    unsigned shift, scale;
-    unsigned depth;   // bits in a bucket's number
-    unsigned kind;    // enum cp_bucket_rule
-    const Word *tree; // the splitters, in breadth-first order from 1; or the curve
+// A rule is this, or else a tree of splitters, whose unused node 0 is then 0.
+template <class Word> struct even_rule {
+    Word is_even;
+    even_buckets<Word> buckets;
+};
 
-    __device__ __forceinline__ bucket_rule(const cp_sort_params &params, const cp_part &part, const Word *tree)
-        : depth(bit_width(part.buckets - 1)), kind(part.rule), tree(tree)
+// In the order of their bytes:
+// - the rule;
+// - for each bucket and one more, the items before it, which the tiles add up;
+// - for each of those, where it starts in each tile.
+template <class Word> struct bucket_tables {
+    static constexpr uint64_t constant_bucket = uint64_t{1} << 63; // marks, in `before`, a bucket of equal keys
+    char *bytes;
+    unsigned buckets, tiles;
+
+    __device__ explicit bucket_tables(const cp_range &range)
+        : bytes(static_cast<char *>(range.tables)), buckets(range.buckets), tiles(range.tiles)
     {
-        cp_scale chosen = part.scale;
-        if (params.digit_buckets)
-            chosen = params.digit;
-        least = static_cast<Word>(chosen.least);
-        span = static_cast<Word>(chosen.span);
-        shift = chosen.shift;
-        scale = chosen.factor;
     }
+    __device__ unsigned tree_levels() const { return bit_width(buckets - 1); }
+    __device__ unsigned rule_bytes() const { return max(unsigned{sizeof(Word)} << tree_levels(), 32U); }
+    __device__ uint64_t all_bytes() const { return rule_bytes() + (8 + 2 * uint64_t{tiles}) * (buckets + 1); }
 
-    // Each thread of the block brings in one node.
-    __device__ __forceinline__ void load_tree(const cp_sort_params &params, const part_tables &tables,
-                                              Word *nodes) const
+    __device__ unsigned long long *before() const
     {
-        const unsigned node = threadIdx.x;
-        if (kind == CP_BY_CURVE && node < curve::words_for(params, tables.buckets))
-            reinterpret_cast<uint32_t *>(nodes)[node] = reinterpret_cast<const uint32_t *>(tables.splitters)[node];
-        if (kind != CP_BY_SPLITTERS || !node || node >> depth)
-            return;
-        const unsigned level = bit_width(node);
-        const unsigned bucket = ((2 * node + 1 - (1U << level)) << (depth - level)) - 1;
-        nodes[node] = bucket < tables.buckets ? static_cast<Word>(tables.splitters[bucket]) : ~Word{0};
+        return reinterpret_cast<unsigned long long *>(bytes + rule_bytes());
     }
-
-    __device__ __forceinline__ uint32_t position(Word ordinal) const
+    __device__ __forceinline__ uint16_t *starts(unsigned bucket) const
     {
-        const Word offset = (ordinal > least ? ordinal : least) - least;
-        return __umulhi(leading_bits(offset < span ? offset : span, shift), scale);
-    }
-
-    template <unsigned Count>
-    __device__ __forceinline__ void by_position(Word (&ordinals)[Count], unsigned (&buckets)[Count]) const
-    {
-        if (kind == CP_BY_CURVE) {
-            const curve &shares = *reinterpret_cast<const curve *>(tree);
-            shares.gap<Word>().close(ordinals);
-#pragma unroll
-            for (unsigned i = 0; i < Count; i++)
-                buckets[i] = shares.bucket_at(position(ordinals[i]));
-        } else {
-#pragma unroll
-            for (unsigned i = 0; i < Count; i++)
-                buckets[i] = position(ordinals[i]) >> CP_SCALE_FRACTION_BITS;
-        }
-    }
-
-    template <unsigned Count>
-    __device__ __forceinline__ void classify(const cudaprims_key_order &order, Word (&keys)[Count],
-                                             unsigned (&buckets)[Count]) const
-    {
-        to_ordinals(order, keys);
-        if (kind != CP_BY_SPLITTERS)
-            return by_position(keys, buckets);
-#pragma unroll
-        for (unsigned i = 0; i < Count; i++)
-            buckets[i] = tree[1] < keys[i] ? 3 : 2;
-        descend(tree, depth - 1, keys, buckets);
-#pragma unroll
-        for (unsigned i = 0; i < Count; i++)
-            buckets[i] -= 1U << depth;
+        return reinterpret_cast<uint16_t *>(before() + buckets + 1) + uint64_t{bucket} * tiles;
     }
 };
 

@@ -1,4 +1,4 @@
-// Items that move once, straight to their places, would overwrite others in place. So they start from a copy of the
+// Items that move once, straight to their positions, would overwrite others in place. So they start from a copy of the
 // input, or, if they are few, end in the spare arrays and are copied back.
 #pragma once
 
@@ -56,24 +56,14 @@ __device__ __forceinline__ void copy_segments(const cp_sort_params &params, unsi
     copy_items(params, from, to, min(cp_segments_boundary(&segments, 0), end), end, chunk, stride);
 }
 
-// A digit's pass needs only its tiles.
 __device__ __forceinline__ void copy_input(const cp_sort_params &params)
 {
-    take_turn();
-    if (params.pass_to == CP_NOWHERE) {
-        copy_segments(params, CP_INPUT, CP_SPARE, blockIdx.x, gridDim.x);
-        return;
-    }
-    const uint64_t turns = uint64_t{params.counters->tiles[0]} * CP_TILE_COPIERS;
-    for (uint64_t turn = blockIdx.x; turn < turns; turn += gridDim.x) {
-        const cp_tile tile = params.tiles[turn / CP_TILE_COPIERS];
-        copy_items(params, CP_INPUT, CP_SPARE, tile.begin, tile.begin + tile.length, turn % CP_TILE_COPIERS,
-                   CP_TILE_COPIERS);
-    }
+    wait_for_previous_kernel();
+    copy_segments(params, CP_INPUT, CP_SPARE, blockIdx.x, gridDim.x);
 }
 
 // Where a kernel that ends with copy_back() puts its items.
-__device__ __forceinline__ unsigned result_place(const cp_sort_params &params)
+__device__ __forceinline__ unsigned result_buffer(const cp_sort_params &params)
 {
     return params.in_place ? CP_SPARE : CP_OUTPUT;
 }

@@ -6,68 +6,89 @@
 namespace cp
 {
 
-enum piece_kind : unsigned {
-    whole_piece,
-    settled_piece, // its keys are all equal, so it only has to be moved
-    chunk_piece    // of a part that is merged afterwards: it goes to the spare arrays
-};
-
-// A run of items that one team sorts. A list keeps it in 64 bits.
-struct piece {
+// Consecutive items that a warp or a team sorts on chip: whole segments. A list keeps them in 64 bits.
+struct batch_range {
     uint64_t begin;
-    unsigned length, place, kind;
+    unsigned length;
 
-    __device__ uint64_t pack() const { return begin << 18 | (length << 4 | place << 2 | kind); }
-    __device__ __forceinline__ static piece unpack(uint64_t packed)
+    __device__ uint64_t pack() const { return begin << 16 | length; }
+    __device__ static batch_range unpack(uint64_t packed)
     {
-        const auto fields = static_cast<unsigned>(packed) % (1U << 18);
-        return {packed >> 18, fields >> 4, fields >> 2 & 3, fields & 3};
+        return {packed >> 16, static_cast<unsigned>(packed) & 0xffff};
     }
 };
 
-// A piece of class c has at most CP_PIECE_UNIT << c items.
+// A team of class c holds CP_LEAST_TEAM_LENGTH << c items.
 __device__ __forceinline__ unsigned team_class(unsigned length)
 {
-    return bit_width((length - 1) / CP_PIECE_UNIT);
+    return bit_width((length - 1) / CP_LEAST_TEAM_LENGTH);
 }
 
-// Lists each lane's run of items, if it has any: as a piece if there is a team to hold it, else as a part of
-// `level`. The whole warp calls this. Only faulty offsets, which overlap, can fill a list.
-__device__ __forceinline__ void enlist(const cp_sort_params &params, uint64_t begin, uint64_t length, unsigned level,
-                                       piece_kind kind = whole_piece)
+// Gives each lane an index in the list whose length it names, if any. Lanes that name the same share one atomic.
+__device__ __forceinline__ unsigned append_to_list(uint32_t *length)
 {
-    constexpr unsigned parts = CP_TEAM_CLASSES, none = parts + 1;
-    const unsigned list = !length ? none
-                          : length > params.team_length || !params.has_teams
-                              ? parts
-                              : team_class(static_cast<unsigned>(length));
-    const unsigned alike = __match_any_sync(all_lanes, list);
+    const unsigned alike =
+        __match_any_sync(all_lanes, static_cast<unsigned long long>(reinterpret_cast<uintptr_t>(length)));
     const unsigned leader = __ffs(static_cast<int>(alike)) - 1;
-    unsigned index = 0;
-    if (lane_rank() == leader && list != none)
-        index =
-            atomicAdd(list == parts ? &params.counters->parts[level] : &params.counters->pieces[list], __popc(alike));
-    index = shuffle(index, leader) + __popc(alike & ((1U << lane_rank()) - 1));
-
-    if (list == parts && index < params.part_room) {
-        params.parts[level % 2][index].begin = begin;
-        params.parts[level % 2][index].length = length;
-    } else if (list < parts && index < params.piece_room[list]) {
-        params.pieces[list][index] = piece{begin, static_cast<unsigned>(length), cp_place_after(level), kind}.pack();
-    }
+    const unsigned first = lane_rank() == leader && length ? atomicAdd(length, __popc(alike)) : 0;
+    return shuffle(first, leader) + __popc(alike & ((1U << lane_rank()) - 1));
 }
 
-// The same for runs that are cut into pieces of `most` items: the whole warp lists one lane's at a time.
-__device__ __forceinline__ void enlist_cut(const cp_sort_params &params, uint64_t begin, uint64_t length, unsigned most,
-                                           unsigned level, piece_kind kind)
+__device__ __forceinline__ cp_range segment_range(uint64_t begin, uint64_t length)
 {
-    for (unsigned owners = __ballot_sync(all_lanes, length != 0); owners; owners &= owners - 1) {
-        const unsigned owner = __ffs(static_cast<int>(owners)) - 1;
-        const uint64_t end = shuffle(begin + length, owner);
-        for (uint64_t first = shuffle(begin, owner); first < end; first += 32 * most) {
-            const uint64_t own = min(first + lane_rank() * most, end);
-            enlist(params, own, min(end - own, uint64_t{most}), level, kind);
-        }
+    cp_range range = {};
+    range.begin = begin;
+    range.length = length;
+    return range;
+}
+
+__device__ __forceinline__ cp_range row_range(const cp_sort_params &params, unsigned row)
+{
+    return segment_range(row * params.segments.row_length, params.segments.row_length);
+}
+
+// Lists each lane's segment, unless its length is 0: for a team, for a block of the sample sort, or as oversized. The
+// whole warp calls this. Only faulty offsets, which overlap, can fill a list.
+__device__ __forceinline__ void list_segment(const cp_sort_params &params, uint64_t begin, uint64_t length)
+{
+    const bool is_for_team = length && params.has_teams && length <= params.team_length;
+    const bool is_onchip = !params.digit_passes && !params.has_teams && length <= params.tile_length;
+    const unsigned list = is_for_team ? team_class(static_cast<unsigned>(length)) : 0;
+    cp_level &lengths = params.counters->levels[0];
+    const unsigned index = append_to_list(is_for_team ? &params.counters->for_teams[list]
+                                          : !length   ? nullptr
+                                          : is_onchip ? &lengths.onchip
+                                                      : &lengths.oversized);
+    if (is_for_team && index < params.team_room[list])
+        params.for_teams[list][index] = batch_range{begin, static_cast<unsigned>(length)}.pack();
+    else if (!is_for_team && length && index < params.listed_room)
+        (is_onchip ? params.onchip : params.oversized[0])[index] = segment_range(begin, length);
+}
+
+__device__ __forceinline__ unsigned count_oversized_segments(const cp_sort_params &params)
+{
+    if (params.rows_unlisted)
+        return static_cast<unsigned>(params.segments.count);
+    return params.counters->refused ? 0 : params.counters->levels[0].oversized;
+}
+
+// The block cuts a range, which is in shared memory, into slices of `length` items, and lists them. Four threads write
+// a vector each of one slice, so that a warp writes whole lines.
+__device__ __forceinline__ void list_slices(const cp_range &range, unsigned length, cp_range *slices)
+{
+    constexpr unsigned parts = sizeof(cp_range) / sizeof(vector);
+    static_assert(offsetof(cp_range, length) == 8 && offsetof(cp_range, number) + 4 == sizeof(cp_range));
+    const unsigned part = thread_index() % parts;
+    vector own = reinterpret_cast<const vector *>(&range)[part];
+    for (unsigned number = thread_index() / parts; uint64_t{number} * length < range.length;
+         number += block_threads() / parts) {
+        const uint64_t skipped = uint64_t{number} * length, begin = range.begin + skipped;
+        if (part == 0)
+            own = {{static_cast<uint32_t>(begin), static_cast<uint32_t>(begin >> 32),
+                    static_cast<uint32_t>(min(range.length - skipped, uint64_t{length})), 0}};
+        if (part == parts - 1)
+            own.words[3] = number;
+        reinterpret_cast<vector *>(slices + number)[part] = own;
     }
 }
 
@@ -84,7 +105,7 @@ __device__ __forceinline__ bool arrives_last(uint32_t *arrived, unsigned expecte
 {
     __syncthreads();
     bool is_last = false;
-    if (threadIdx.x == 0) {
+    if (thread_index() == 0) {
         __threadfence();
         is_last = atomicInc(arrived, expected - 1) == expected - 1;
         __threadfence();
@@ -98,9 +119,9 @@ __device__ __forceinline__ void retire_counters(const cp_sort_params &params)
     if (!params.is_last)
         return;
     __syncthreads();
-    if (threadIdx.x == 0 && atomicAdd(&params.counters->retired, 1) == gridDim.x - 1) {
-#pragma unroll 1
-        for (unsigned word = 0; word < sizeof(cp_sort_counters) / 8; word++)
+    if (thread_index() < 32 &&
+        __any_sync(all_lanes, thread_index() == 0 && atomicAdd(&params.counters->retired, 1) == gridDim.x - 1)) {
+        for (unsigned word = thread_index(); word < sizeof(cp_sort_counters) / 8; word += 32)
             reinterpret_cast<unsigned long long *>(params.counters)[word] = 0;
     }
 }

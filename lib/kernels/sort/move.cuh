@@ -2,8 +2,9 @@
 // memory keeps both the reads and the writes of global memory coalesced.
 #pragma once
 
-#include "kernels/kernel.cuh"
+#include "kernels/dispatch.cuh"
 #include "kernels/sort/params.h"
+#include "kernels/span.cuh"
 #include <cudaprims/detail/sort_order.cuh>
 
 namespace cp
@@ -11,18 +12,11 @@ namespace cp
 
 using namespace cudaprims::detail;
 
-// Calls `body` with a value of the unsigned type of that size, which is from `Least` to `Most` bytes.
+// with_size(), for a `body` that takes a value of the unsigned type of that size.
 template <unsigned Least, unsigned Most, class Body>
 __device__ __forceinline__ void with_unit(unsigned bytes, Body body)
 {
-    using unit = std::conditional_t<
-        Most == 16, uint4,
-        std::conditional_t<Most == 8, uint64_t,
-                           std::conditional_t<Most == 4, uint32_t, std::conditional_t<Most == 2, uint16_t, uint8_t>>>>;
-    if (Least == Most || bytes == Most)
-        body(unit{});
-    else if constexpr (Least < Most)
-        with_unit<Least, Most / 2>(bytes, body);
+    with_size<Least, Most>(bytes, [&](auto size) { body(unsigned_of<decltype(size)::value>{}); });
 }
 
 template <class Word, class Body> __device__ __forceinline__ void with_key(const cp_sort_params &params, Body body)
@@ -41,8 +35,17 @@ template <bool Padded, class Unit> __device__ __forceinline__ slot_of<Unit> *fir
            (by_vectors ? reinterpret_cast<uintptr_t>(items) % sizeof(vector) / sizeof(Unit) : 0);
 }
 
-// A warp's part of the items that a team or a block moves. A `Route` has a word for each place, which tells the
-// `origin` of the item that belongs there. That item goes to the route's `begin`, plus the place, plus its `shift`.
+// The order in which a batch's items leave. The word at each position holds the label, or origin, of the item that
+// belongs there.
+struct batch_route {
+    uint64_t begin;
+    const uint32_t *sorted;
+    uint32_t label_mask;
+
+    __device__ unsigned origin(unsigned position) const { return sorted[padded(position)] & label_mask; }
+};
+
+// A warp's part of the items that a team moves.
 template <unsigned Rows> struct warp_rows {
     unsigned first; // a multiple of 32
     int count;      // items from `first` on: any number, of which the warp takes what fits
@@ -52,7 +55,7 @@ template <unsigned Rows> struct warp_rows {
     {
     }
     __device__ unsigned end() const { return first + min(max(count, 0), static_cast<int>(32 * Rows)); }
-    __device__ unsigned place(unsigned row) const { return first + lane_rank() + 32 * row; }
+    __device__ unsigned position(unsigned row) const { return first + lane_rank() + 32 * row; }
 
     __device__ bool has(unsigned row) const
     {
@@ -68,7 +71,7 @@ template <unsigned Rows> struct warp_rows {
         const int items = min(count, static_cast<int>(32 * Rows));
 #pragma unroll 1
         for (unsigned top = 0; top < Rows && static_cast<int>(32 * top) < items; top += Band)
-            body(top, static_cast<int>(pinned(items - lane_rank() - 32 * top)));
+            body(top, static_cast<int>(opaque(items - lane_rank() - 32 * top)));
     }
 
     // Puts item i in slot i, or padded(i). The items are there after await_copies().
@@ -77,13 +80,13 @@ template <unsigned Rows> struct warp_rows {
         if constexpr (!Padded && sizeof(Unit) >= 4)
             return stage_vectors(from, first_slot<false>(from, area));
         constexpr unsigned row_slots = Padded ? padded(32) : 32;
-        const pinned_shared<slot_of<Unit>> slots_0(static_cast<slot_of<Unit> *>(area) + first / 32 * row_slots +
+        const opaque_shared<slot_of<Unit>> slots_0(static_cast<slot_of<Unit> *>(area) + first / 32 * row_slots +
                                                    lane_rank());
-        const Unit *units_0 = pinned_global(from + place(0));
+        const Unit *units_0 = opaque_global(from + position(0));
         constexpr unsigned together = sizeof(Unit) < 4 ? Rows : band; // narrow items wait in registers
         for_bands<together>([&](unsigned top, int own) {
-            const Unit *units = pinned_global(units_0 + 32 * top);
-            const pinned_shared<slot_of<Unit>> slots = slots_0 + row_slots * top;
+            const Unit *units = opaque_global(units_0 + 32 * top);
+            const opaque_shared<slot_of<Unit>> slots = slots_0 + row_slots * top;
             [[maybe_unused]] uint32_t narrow[together];
 #pragma unroll
             for (int i = 0; i < static_cast<int>(together); i++) {
@@ -102,73 +105,59 @@ template <unsigned Rows> struct warp_rows {
 
     template <class Unit> __device__ __forceinline__ void stage_vectors(const Unit *from, Unit *slot_0) const
     {
-        constexpr int per_vector = sizeof(vector) / sizeof(Unit);
-        const auto skew = static_cast<int>(reinterpret_cast<uintptr_t>(from) % sizeof(vector) / sizeof(Unit));
-        const auto lane = static_cast<int>(lane_rank());
-        const int items = max(min(count, static_cast<int>(32 * Rows)), 0), head = min(-skew & (per_vector - 1), items);
-        const int vectors = (items - head) / per_vector;
-        const int single = lane < head ? lane : lane + vectors * per_vector;
-        if (single < items)
-            start_copy(pinned_shared<Unit>(slot_0 + first), single, from + first + single);
-
-        const pinned_shared<vector> slots(reinterpret_cast<vector *>(slot_0 + first + head) + lane);
-        const vector *own = pinned_global(reinterpret_cast<const vector *>(from + first + head) + lane);
-#pragma unroll
-        for (int row = 0; row < static_cast<int>(Rows) / per_vector; row++)
-            if (32 * row < vectors - lane)
-                start_copy(slots, 32 * row, own + 32 * row);
+        const span bytes(reinterpret_cast<uintptr_t>(from + first), 0, (end() - first) * sizeof(Unit));
+        auto *slots = reinterpret_cast<vector *>(reinterpret_cast<char *>(slot_0 + first) - bytes.skew);
+        bytes.start_loading_units<Unit, Rows * sizeof(Unit) / sizeof(vector)>(slots);
     }
 
-    // Stores `fetch(origin)` for each of the warp's places. It is also asked for a band's absent items.
-    template <class Unit, class Route, class Fetch>
-    __device__ __forceinline__ void send(Unit *to, const Route &route, Fetch fetch) const
+    // Stores `fetch(origin)` for each of the warp's positions. It is also asked for a band's absent items.
+    template <class Unit, class Fetch>
+    __device__ __forceinline__ void send(Unit *to, const batch_route &route, Fetch fetch) const
     {
-        Unit *targets_0 = pinned_global(to + route.begin + place(0));
-        const pinned_shared<const uint32_t> words_0(route.word_at(first) + lane_rank());
+        Unit *targets_0 = opaque_global(to + route.begin + position(0));
+        const opaque_shared<const uint32_t> words_0(route.sorted + padded(first) + lane_rank());
         for_bands([&](unsigned top, int own) {
-            const pinned_shared<const uint32_t> words = words_0 + Route::row_words * top;
-            Unit *base = pinned_global(targets_0 + 32 * top), *targets[band], units[band];
+            const opaque_shared<const uint32_t> words = words_0 + padded(32) * top;
+            Unit *targets = opaque_global(targets_0 + 32 * top), units[band];
 #pragma unroll
-            for (unsigned i = 0; i < band; i++) {
-                const uint32_t word = words[Route::row_words * i];
-                units[i] = static_cast<Unit>(fetch(route.origin(word)));
-                targets[i] = base + route.shift(word);
-            }
+            for (unsigned i = 0; i < band; i++)
+                units[i] = static_cast<Unit>(fetch(words[padded(32) * i] & route.label_mask));
 #pragma unroll
             for (int i = 0; i < static_cast<int>(band); i++)
                 if (32 * i < own)
-                    targets[i][32 * i] = units[i];
+                    targets[32 * i] = units[i];
         });
     }
 
-    template <bool Padded, class Unit, class Route>
-    __device__ __forceinline__ void write(Unit *to, const slot_of<Unit> *staged, const Route &route) const
+    template <bool Padded, class Unit>
+    __device__ __forceinline__ void write(Unit *to, const slot_of<Unit> *staged, const batch_route &route) const
     {
-        const pinned_shared<const slot_of<Unit>> slots(staged);
+        const opaque_shared<const slot_of<Unit>> slots(staged);
         send(to, route, [&](unsigned origin) { return slots[Padded ? padded(origin) : origin]; });
     }
 };
 
 template <class Word, bool Padded, unsigned Rows>
 __device__ __forceinline__ const Word *stage_keys(const cp_sort_params &params, const warp_rows<Rows> &rows,
-                                                  unsigned place, uint64_t begin, void *area)
+                                                  uint64_t begin, void *area)
 {
     const Word *staged = static_cast<Word *>(area);
     with_key<Word>(params, [&](auto key) {
-        const auto *keys = static_cast<const decltype(key) *>(params.keys[place]) + begin;
+        const auto *keys = static_cast<const decltype(key) *>(params.keys[CP_INPUT]) + begin;
         rows.template stage<Padded>(keys, area);
         staged = first_slot<Padded>(keys, area);
     });
     return staged;
 }
 
-template <bool Padded, class Word, unsigned Rows, class Route>
-__device__ __forceinline__ void write_keys(const cp_sort_params &params, const warp_rows<Rows> &rows, unsigned place,
-                                           const Word *staged, const Route &route)
+template <bool Padded, class Word, unsigned Rows>
+__device__ __forceinline__ void write_keys(const cp_sort_params &params, const warp_rows<Rows> &rows,
+                                           const Word *staged, const batch_route &route)
 {
-    with_key<Word>(params, [&](auto key) {
-        rows.template write<Padded>(static_cast<decltype(key) *>(params.keys[place]), staged, route);
-    });
+    if (!params.drops_keys)
+        with_key<Word>(params, [&](auto key) {
+            rows.template write<Padded>(static_cast<decltype(key) *>(params.keys[CP_OUTPUT]), staged, route);
+        });
 }
 
 // Has `threads` threads, of which this is `rank`, ask L2 for `count` items from `begin` on, or for the first of them.

@@ -1,101 +1,96 @@
 /* What the sort's planner tells its kernels, and what they leave for one another. docs/sort.md has the whole picture.
  *
- * A piece is a run of items that one team of threads sorts on chip. A part is a run that none takes. It is split
- * into buckets, tile by tile, and each bucket is a piece or a part of the next level. */
+ * An on-chip range is a run of items that one team of threads sorts in shared memory. An oversized range is too long
+ * for that, and is sorted tile by tile: by sample sort, or by digits. */
 #ifndef CP_KERNELS_SORT_PARAMS_H
 #define CP_KERNELS_SORT_PARAMS_H
 
 #include "common/segments.h"
 
+/* The shapes of the kernels. What the planner is free to choose is in cuda/sort/tuning.h. */
 enum {
-    CP_PIECE_UNIT = 1024, /* the items of the smallest team */
-    CP_TEAM_CLASSES = 4,  /* each twice the one before */
-    CP_LONGEST_PIECE = CP_PIECE_UNIT << (CP_TEAM_CLASSES - 1),
+    CP_LEAST_TEAM_LENGTH = 1024, /* the items of the smallest team */
+    CP_TEAM_CLASSES = 4,         /* each twice the one before */
+    CP_LONGEST_ONCHIP = CP_LEAST_TEAM_LENGTH << (CP_TEAM_CLASSES - 1),
 
     CP_TINY_BLOCK = 1024,
     CP_SMALL_BLOCK = 512,
     CP_PLAN_BLOCK = 256,
     CP_SHORT_BLOCK = 64,
-    CP_MERGE_BLOCK = 128,
     CP_COPY_BLOCK = 256,
-    CP_NARROW_BLOCK = 128,
     CP_PERMUTE_BLOCK = 1024,
-    CP_SPLIT_BLOCK = 512, /* also the most buckets: a thread looks after one */
+    CP_TILE_BLOCK = 512, /* at most */
 
     /* What a thread takes. */
     CP_PLAN_ITEMS = 8,
-    CP_SAMPLE_ITEMS = 16,
-    CP_SPLIT_ITEMS = 16,
+    CP_TILE_ITEMS = 16,
+    CP_FEW_TILE_ITEMS = 8, /* where latency counts for more than throughput */
 
     /* What a block takes at most. */
     CP_SMALL_SHARE = 383, /* beyond this, several launches are quicker */
-    CP_GATHER_SHARE = 512,
+    CP_GATHER_UNITS = 1024,
     CP_COPY_BYTES = 8192,
 
     /* Bytes of shared memory before a kernel's arrays. */
     CP_TINY_RESERVED = 256,
     CP_TEAM_RESERVED = 256,
-    CP_SPLIT_RESERVED = 320,
+    CP_TILE_RESERVED = 3712,
 
     CP_SECTOR_BYTES = 32, /* the least that L2 reads or writes */
-    CP_TILE_COPIERS = 3,  /* blocks that share the copying of a tile */
-    CP_BAND_TILES = 64,   /* tiles whose counts one block sums */
-    CP_SCALE_FRACTION_BITS = 16,
-    CP_LEAST_BUCKETS = 4, /* enough for a key that fills a part to get a bucket to itself */
-    CP_MOST_DIGITS = 256,
-    CP_MOST_LEVELS = 8
+    CP_VECTOR_BYTES = 16,
+    CP_LEAST_BUCKETS = 4, /* three splitters always divide a range, or give its only key a bucket */
+    /* A level that divides a range fails to halve it less than once in a thousand times, whatever the keys, and at
+     * least every other level divides. So even 2^40 items need more with a chance below 10^-30. */
+    CP_MOST_LEVELS = 64
 };
 
-/* Where items lie. Splitting moves them from the input to the spare arrays, and then to and fro. */
-enum cp_place { CP_INPUT, CP_SPARE, CP_OUTPUT, CP_PLACES, CP_NOWHERE = CP_PLACES };
+/* Where items lie. Partitioning moves them from the input to one of the others, and then to and fro. */
+enum cp_buffer { CP_INPUT, CP_SPARE, CP_OUTPUT, CP_BUFFERS };
 
-CUDAPRIMS_INLINE unsigned cp_place_after(unsigned splits)
-{
-    return splits == 0 ? CP_INPUT : splits % 2 ? CP_SPARE : CP_OUTPUT;
-}
+/* An on-chip range, an oversized range, or a tile or a band of the latter. */
+struct cp_range {
+    uint64_t begin, length; /* its positions once it is in one piece */
 
-enum cp_bucket_rule {
-    CP_BY_SCALE,    /* equal shares of a range */
-    CP_BY_VALUE,    /* a bucket for each ordinal of a range, and one on either side */
-    CP_BY_CURVE,    /* about equal shares of a sample, whose density is taken to be even within each cell of a range */
-    CP_BY_SPLITTERS /* quantiles of a sample */
+    /* Until then it is some neighbouring buckets, of which each tile of the parent range holds one run. */
+    uint64_t parent_begin;
+    const uint16_t *starts; /* where the first of the buckets starts in each tile; NULL if it is in one piece */
+    uint32_t first_run, end_run;
+    uint32_t to_ends; /* from those starts to the ones of the bucket after its last */
+    uint16_t skip;    /* items of the first run that belong to the tile before */
+
+    uint16_t from : 2, to : 2; /* enum cp_buffer */
+    uint16_t is_constant : 1;  /* its keys are known to be all equal */
+
+    /* Of the oversized range. */
+    uint16_t buckets : 11;
+    void *tables;
+    uint32_t tiles;
+    uint32_t number; /* of a tile or a band within it */
 };
 
-/* Buckets that are equal shares of the ordinals from `least` to `least + span`; those outside join the nearest. */
-struct cp_scale {
-    uint64_t least, span;
-    uint32_t shift;  /* brings the top bit of `span` to the top of a word */
-    uint32_t factor; /* the leading 32 bits times this, over 2^48, are the bucket, or a curve's cell */
+struct cp_level {
+    uint32_t oversized, onchip, tiles; /* the lengths of the lists; the digit sort has bands for on-chip ranges */
+    uint32_t pool_vectors;
+    uint32_t onchip_drawn, tiles_drawn; /* by blocks that have had their first */
 };
 
-struct cp_part {
-    uint64_t begin, length;
-    struct cp_scale scale;
-    uint64_t tables; /* where in the pool its tables start */
-    uint32_t rule, buckets;
-    uint32_t first_tile, tiles;
-    uint32_t first_band, bands_done;
-    uint32_t to; /* enum cp_place */
-};
-
-struct cp_tile {
-    uint64_t begin;
-    uint32_t length, part;
-};
-
-struct cp_band {
-    uint32_t part, number;
-};
-
-/* The lengths of the lists. Zero before a call; its last kernel makes it so again. */
+/* Zero before a call; its last kernel makes it so again. */
 struct cp_sort_counters {
-    unsigned long long pool[CP_MOST_LEVELS];
-    uint32_t tiles[CP_MOST_LEVELS], bands[CP_MOST_LEVELS];
-    uint32_t scattered[CP_MOST_LEVELS]; /* tiles drawn, beyond each block's first */
-    uint32_t parts[CP_MOST_LEVELS + 1];
-    uint32_t pieces[CP_TEAM_CLASSES];
+    uint32_t for_teams[CP_TEAM_CLASSES];
     uint32_t refused; /* the segments are faulty, so nothing is sorted */
     uint32_t retired; /* blocks of the last kernel that have read the counters, or that have finished */
+    uint32_t tickets_drawn, tickets_done;
+    struct cp_level levels[CP_MOST_LEVELS];
+};
+
+/* How the sample sort divides an oversized range. */
+struct cp_split_policy {
+    uint32_t aimed_bucket; /* the mean length of a bucket at the last level */
+    uint32_t join_length;  /* neighbouring buckets are joined up to this length */
+    uint32_t most_buckets;
+    uint32_t most_wanted; /* a range that wants up to so many buckets makes do with one level */
+    uint32_t oversampling, least_samples;
+    float first_level_share; /* of the buckets that the first of two levels would have if both had as many */
 };
 
 struct cp_sort_params {
@@ -103,11 +98,11 @@ struct cp_sort_params {
     struct cudaprims_key_order order;
 
     /* The arrays. An argsort's values are its indices, which have no input. */
-    void *keys[CP_PLACES], *values[CP_PLACES];
-    void *positions;      /* the indices that wide values follow: of 32 bits, or to be permuted, the low 16 */
+    void *keys[CP_BUFFERS], *values[CP_BUFFERS];
+    void *positions;      /* the indices that wide values follow; to be permuted, their low 16 bits */
     uint64_t value_units; /* in a value; 0 without values */
     uint64_t index_limit; /* the most items that the index type can number */
-    uint32_t key_bytes, unit_bytes;
+    uint32_t key_bytes, unit_bytes, position_bytes;
     uint32_t slot_bytes; /* of the stage in shared memory, for a key or a unit */
     uint8_t is_argsort, global_indices, wide_offsets;
     uint8_t drops_keys; /* the sorted keys are not wanted */
@@ -115,42 +110,33 @@ struct cp_sort_params {
     uint8_t in_place;   /* an output is an input */
 
     /* Who sorts what. */
-    uint8_t rows_unlisted; /* the rows themselves are the pieces, or the first level's parts */
-    uint8_t has_teams;     /* if not, whatever is listed is a part */
+    uint8_t rows_unlisted; /* the rows themselves are the ranges */
+    uint8_t has_teams;     /* if not, the sample sort or the digit sort has all that is listed */
     uint32_t plan_rows;    /* segments that a thread checks: 1 or CP_PLAN_ITEMS */
     uint32_t short_length; /* the longest segment that is left to the short kernel */
-    uint32_t team_length;  /* the longest piece */
-    uint32_t chunk_length; /* a power of two if parts are sorted in chunks and merged; 0 if they are split */
+    uint32_t team_length;  /* the longest that is left to a team */
 
-    /* How parts are split. */
-    uint32_t levels, tile_length, most_buckets;
-    uint32_t least_piece; /* a part has no more buckets than leave this mean length */
-    uint32_t aimed_piece, aimed_part;
-    uint32_t aimed_buckets; /* more than these are worth avoiding */
-    /* If not 0, there are no samples: each pass splits the first level's parts by one digit, the least significant
-     * first, and its `order` has that digit's bits alone. */
-    uint32_t digit_buckets;
+    /* The sample sort, or the digit sort. */
+    uint32_t tile_length;
+    struct cp_split_policy split;
+    uint32_t digit_bits, digit_passes;
+    uint32_t band_tiles;  /* that one block counts */
+    uint32_t scan_splits; /* threads that share the scan of one digit's counts: a power of two */
 
     /* This launch. */
     uint64_t share; /* a warp's of the short kernel's work, or else a block's of the items */
     uint32_t shared_bytes;
-    uint32_t slab_bytes; /* what a block permutes of each value */
-    uint32_t level, pass;
-    uint32_t from;    /* the place of its parts */
-    uint32_t pass_to; /* where a digit's pass ends; CP_NOWHERE without digits */
-    struct cp_scale digit;
+    uint32_t slab_bytes;       /* what a block permutes of each value */
     uint32_t value_slot_bytes; /* of the values' own stage; 0 if they follow the keys on theirs */
     uint32_t is_last;          /* it puts the counters back to zero */
 
-    /* The lists. */
+    /* The lists. Those that one level writes while it reads the level before's are kept twice. */
     struct cp_sort_counters *counters;
     uint32_t *fault;
-    uint64_t *pieces[CP_TEAM_CLASSES];
-    uint32_t piece_room[CP_TEAM_CLASSES], part_room;
-    struct cp_part *parts[2]; /* of even and odd levels */
-    struct cp_tile *tiles;
-    struct cp_band *bands;
-    uint64_t *pool;
+    uint64_t *for_teams[CP_TEAM_CLASSES];
+    uint32_t team_room[CP_TEAM_CLASSES], listed_room;
+    struct cp_range *oversized[2], *onchip, *tiles;
+    void *pools[2];
 };
 
 /* Whether a value is more than a slot of the stage can hold as one unit. */
@@ -159,13 +145,10 @@ CUDAPRIMS_INLINE int cp_has_wide_values(const struct cp_sort_params *params)
     return params->value_units > 1 || params->unit_bytes > 8;
 }
 
-/* A bucket for each ordinal. `span` has `span_bits`, and the number of steps between ordinals in it `steps_bits`. */
-CUDAPRIMS_INLINE struct cp_scale cp_scale_by_value(uint64_t least, uint64_t span, unsigned span_bits,
-                                                   unsigned steps_bits, unsigned word_bits)
+/* Bare keys of one byte need not move: their counts tell the whole result. */
+CUDAPRIMS_INLINE int cp_writes_from_counts(const struct cp_sort_params *params)
 {
-    const struct cp_scale scale = {least, span, (word_bits - span_bits) % word_bits,
-                                   1U << (steps_bits + CP_SCALE_FRACTION_BITS)};
-    return scale;
+    return params->digit_passes && params->are_bare && params->key_bytes == 1;
 }
 
 /* The short kernel's measure of the work before a segment: a segment costs its items, and half a thread's padding. */
@@ -174,19 +157,14 @@ CUDAPRIMS_INLINE uint64_t cp_short_work(uint64_t items, uint64_t segments, unsig
     return items + segments * (thread_items / 2);
 }
 
-/* The 64-bit words of a part's tables. */
-CUDAPRIMS_INLINE uint64_t cp_table_words(uint64_t buckets, uint64_t tiles)
-{
-    const uint64_t bands = (tiles + CP_BAND_TILES - 1) / CP_BAND_TILES;
-    return buckets * (2 + bands) + (buckets * tiles + 1) / 2;
-}
+/* A thread's share of the counters with which a team orders its words: see counting.cuh. It is an odd number of
+ * vectors, and at least enough for digits of 10 bits. */
+#define CP_COUNTER_WORDS(thread_items) (((thread_items) > 16 ? (thread_items) : 16) + 4)
 
-/* Which item of a part is its sample number `index`: one from each stride, at a place that no period can follow. */
-CUDAPRIMS_INLINE uint64_t cp_sample_place(uint64_t stride_256ths, uint32_t index)
+/* A warp's part of the shared memory that holds those counters, and then the words. */
+CUDAPRIMS_INLINE unsigned cp_counting_bytes(unsigned thread_items)
 {
-    uint32_t hash = (index + (uint32_t)stride_256ths) * 0x9e3779b1U;
-    hash = (hash ^ hash >> 15) * 0x85ebca6bU;
-    return (index * stride_256ths + (stride_256ths * (hash >> 16) >> 16)) >> 8;
+    return 32 * (CP_COUNTER_WORDS(thread_items) + 1) * 4;
 }
 
 #endif

@@ -66,17 +66,18 @@ __device__ __forceinline__ void permute_slab(const cp_sort_params &params, uint6
     }
 }
 
-// The block's segments are those that begin in its share of the items. It can search before it awaits: the kernel
-// before this one admits it only once all earlier calls are done, and writes no offsets.
+// The block's segments are those that begin in its share of the items.
 __device__ __forceinline__ void permute_values(const cp_sort_params &params)
 {
+    if (!await_sorted_keys(params))
+        return;
     const auto slabs = static_cast<unsigned>((params.value_units * params.unit_bytes - 1) / params.slab_bytes + 1);
     const uint64_t share = blockIdx.x / slabs + lane_rank() / 16;
     const uint64_t boundary =
         cp_segments_boundary(&params.segments, first_segment_after(params.segments, share * params.share));
     const uint64_t begin = shuffle(boundary, 0);
     const auto items = static_cast<unsigned>(shuffle(boundary, 16) - begin);
-    if (await_sorted_keys(params) && items)
+    if (items)
         with_unit<1, 8>(min(params.unit_bytes, 8U),
                         [&](auto unit) { permute_slab<decltype(unit)>(params, begin, items, blockIdx.x % slabs); });
 }

@@ -26,7 +26,7 @@ template <class Offset> __device__ __forceinline__ bool are_plain(const cp_sort_
 
 __device__ __forceinline__ void plan_sort(const cp_sort_params &params)
 {
-    take_turn();
+    wait_for_previous_kernel();
     const cp_segments &segments = params.segments;
     const unsigned rows = params.plan_rows;
     const uint64_t warp_first = (uint64_t{blockIdx.x} * blockDim.x + threadIdx.x) / 32 * 32 * rows;
@@ -39,18 +39,16 @@ __device__ __forceinline__ void plan_sort(const cp_sort_params &params)
 
 #pragma unroll 1
     for (unsigned row = 0; row < rows; row++) {
-        const uint64_t begin = cp_segments_boundary(&segments, min(first + 32 * row, segments.count));
-        const uint64_t end = cp_segments_boundary(&segments, min(first + 32 * row + 1, segments.count));
+        const uint64_t segment = first + 32 * row;
+        const uint64_t begin = segment < segments.count ? cp_segment_begin(&segments, segment) : 0;
+        const uint64_t end = segment < segments.count ? cp_segment_end(&segments, segment) : 0;
         const cp_fault fault = sort_fault(params, begin, end);
         if (fault != CP_FAULT_NONE && !atomicExch(&params.counters->refused, 1))
             note_fault(params.fault, fault);
         const bool is_listed = fault == CP_FAULT_NONE && end - begin > params.short_length;
         if (!__any_sync(all_lanes, is_listed))
             continue;
-        const uint64_t length = is_listed ? end - begin : 0;
-        enlist(params, begin, length, 0);
-        if (params.chunk_length)
-            enlist_cut(params, begin, length > params.team_length ? length : 0, params.chunk_length, 0, chunk_piece);
+        list_segment(params, begin, is_listed ? end - begin : 0);
     }
 }
 

@@ -7,8 +7,8 @@ namespace cp
 {
 
 // Some whole warps of a block, with a barrier of their own.
-template <bool FewWarps> struct barrier_team {
-    static constexpr bool is_warp = false, has_few_warps = FewWarps;
+struct barrier_team {
+    static constexpr bool is_warp = false, has_few_warps = false;
     unsigned barrier, threads;
 
     __device__ void sync() const { __barrier_sync_count(barrier, threads); }
@@ -20,40 +20,39 @@ template <class Word> struct team_memory : sort_scratch<Word> {
     Word *stage;
     void *value_stage;
 
-    // Of the team that starts at `warp`, in a block whose warps hold `items` each.
-    __device__ __forceinline__ team_memory(unsigned warp, unsigned items, unsigned slot_bytes,
-                                           unsigned value_slot_bytes)
+    // Of the team that starts at `warp`, in a block whose warps hold `items` each, and sort them in `words`.
+    __device__ __forceinline__ team_memory(const cp_sort_params &params, unsigned warp, unsigned items, unsigned words)
     {
         unsigned char *bytes = &dynamic_shared<unsigned char>();
-        const unsigned slots = blockDim.x / 32 * padded(items), first = warp * padded(items);
+        const unsigned warps = block_threads() / 32, first = warp * padded(items);
         this->of_warps = reinterpret_cast<extremes<Word> *>(bytes) + warp;
-        this->sorted = reinterpret_cast<uint32_t *>(bytes += CP_TEAM_RESERVED) + first;
-        stage = reinterpret_cast<Word *>((bytes += 4 * slots) + slot_bytes * first);
-        bytes += slot_bytes * slots;
-        value_stage = value_slot_bytes ? bytes + value_slot_bytes * first : static_cast<void *>(stage);
-        this->counters = reinterpret_cast<uint32_t *>(bytes + value_slot_bytes * slots + warp * items);
+        this->sorted = reinterpret_cast<uint32_t *>(bytes += CP_TEAM_RESERVED) + warp * words;
+        stage = reinterpret_cast<Word *>((bytes += 4 * warps * words) + params.slot_bytes * first);
+        bytes += params.slot_bytes * warps * padded(items);
+        value_stage = params.value_slot_bytes ? bytes + params.value_slot_bytes * first : static_cast<void *>(stage);
+        this->counters = reinterpret_cast<uint32_t *>(bytes + warp * items); // of bare keys, which have no values
     }
 };
 
 // This thread's team, of a class's size when each thread holds `Items`.
-template <unsigned Items, bool FewWarps = true> struct team_seat {
-    barrier_team<FewWarps> team;
+template <unsigned Items> struct team_seat {
+    barrier_team team;
     unsigned in_block, teams; // its number in the block, and how many the grid has
     unsigned first_warp;
 
     __device__ __forceinline__ explicit team_seat(unsigned size_class)
     {
-        constexpr unsigned least_threads = CP_PIECE_UNIT / Items;
-        in_block = uniform(threadIdx.x / least_threads) >> size_class;
+        constexpr unsigned least_threads = CP_LEAST_TEAM_LENGTH / Items;
+        in_block = uniform(thread_index() / least_threads) >> size_class;
         // Teams form a binary tree, whose nodes number the barriers; 0 is that of __syncthreads().
         team = {((1U << (CP_TEAM_CLASSES - 1)) >> size_class) + in_block, least_threads << size_class};
 
-        teams = gridDim.x * (blockDim.x / least_threads >> size_class);
+        teams = gridDim.x * (block_threads() / least_threads >> size_class);
         first_warp = in_block * team.threads / 32;
     }
     // Work goes round the blocks first, which spreads a little of it over all multiprocessors.
     __device__ unsigned first_index(unsigned block) const { return in_block * gridDim.x + block; }
-    __device__ static unsigned largest_class() { return bit_width(blockDim.x * Items / CP_PIECE_UNIT) - 1; }
+    __device__ static unsigned largest_class() { return bit_width(block_threads() * Items / CP_LEAST_TEAM_LENGTH) - 1; }
 };
 
 } // namespace cp

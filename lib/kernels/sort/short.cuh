@@ -9,31 +9,31 @@ namespace cp
 
 // Gives each lane its segment of the batch. A lane describes one segment, which needs `lanes` from `first_lane` on.
 template <unsigned Items>
-__device__ __forceinline__ sort_group assign_lanes(unsigned place, unsigned length, unsigned first_lane, unsigned lanes,
-                                                   uint32_t *table)
+__device__ __forceinline__ sort_group assign_lanes(unsigned position, unsigned length, unsigned first_lane,
+                                                   unsigned lanes, uint32_t *table)
 {
     const unsigned widest = warp_max(lanes);
     if (widest == 1)
-        return {0, 1, 1, place, lanes ? length : 0};
+        return {0, 1, 1, position, lanes ? length : 0};
 
     if (lanes)
-        table[first_lane] = place << 16 | length;
+        table[first_lane] = position << 16 | length;
     const unsigned leaders = warp_or(lanes ? 1U << first_lane : 0);
     const unsigned leader = bit_width(leaders & all_lanes >> (31 - lane_rank())) - 1;
     __syncwarp();
     const unsigned entry = table[leader], rank = lane_rank() - leader;
     __syncwarp();
-    place = entry >> 16;
+    position = entry >> 16;
     length = entry & 0xffff;
     if (rank * Items >= length)
         return {0, 1, widest, 0, 0};
-    return {rank, (length + Items - 1) / Items, widest, place + rank * Items, min(length - rank * Items, Items)};
+    return {rank, (length + Items - 1) / Items, widest, position + rank * Items, min(length - rank * Items, Items)};
 }
 
 template <class Word, unsigned Items> __device__ __forceinline__ void sort_share(const cp_sort_params &params)
 {
     const cp_segments &segments = params.segments;
-    const team_memory<Word> memory(threadIdx.x / 32, 32 * Items, params.slot_bytes, params.value_slot_bytes);
+    const team_memory<Word> memory(params, threadIdx.x / 32, 32 * Items, padded(32 * Items));
     const unsigned share = blockIdx.x * (CP_SHORT_BLOCK / 32) + threadIdx.x / 32;
     const uint64_t found = first_segment_after<Items>(segments, (share + lane_rank() / 16) * params.share);
     const uint64_t stop = shuffle(found, 16);
@@ -50,19 +50,17 @@ template <class Word, unsigned Items> __device__ __forceinline__ void sort_share
     };
     const auto next_end = [&] { return stored_boundary(max(left, lane_rank() + 1) - lane_rank() - 1); };
     uint64_t begin = stored_boundary(left), end = next_end();
-    sort_history history;
     while (left) {
         constexpr unsigned far = 2 * 32 * Items;
-        const auto end_place = static_cast<unsigned>(min(end - begin, uint64_t{far}));
-        const unsigned earlier_end = shuffle_up(end_place, 1), place = lane_rank() ? earlier_end : 0;
-        const unsigned length = end_place - place, lanes = (length + Items - 1) / Items;
+        const auto end_position = static_cast<unsigned>(min(end - begin, uint64_t{far}));
+        const unsigned earlier_end = shuffle_up(end_position, 1), position = lane_rank() ? earlier_end : 0;
+        const unsigned length = end_position - position, lanes = (length + Items - 1) / Items;
         const unsigned lanes_upto = scan_lanes(lanes, cudaprims::sum{});
         const bool fits = lanes_upto <= 32;
 
         // The batch runs up to the first segment that does not fit. If that is the first, a team has it.
         const unsigned taken = __popc(__ballot_sync(all_lanes, fits));
-        const piece batch = {begin - (has_offsets ? segments.base : 0), warp_max(fits ? end_place : 0), CP_INPUT,
-                             whole_piece};
+        const batch_range batch = {begin - (has_offsets ? segments.base : 0), warp_max(fits ? end_position : 0)};
         begin = taken ? begin + batch.length : shuffle(end, 0);
         left -= min(max(taken, 1U), left);
         end = next_end();
@@ -70,8 +68,8 @@ template <class Word, unsigned Items> __device__ __forceinline__ void sort_share
             continue;
 
         const sort_group group =
-            assign_lanes<Items>(fits ? place : 0, length, lanes_upto - lanes, fits ? lanes : 0, memory.sorted);
-        sort_batch<Items, any_items>(params, warp_team{}, group, batch, memory, history, [] {});
+            assign_lanes<Items>(fits ? position : 0, length, lanes_upto - lanes, fits ? lanes : 0, memory.sorted);
+        sort_batch<Items>(params, group, batch, memory);
         __syncwarp();
     }
 }

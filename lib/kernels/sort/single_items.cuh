@@ -7,10 +7,10 @@ namespace cp
 {
 
 template <class Word>
-__device__ __forceinline__ Word key_at(const cp_sort_params &params, unsigned place, uint64_t index)
+__device__ __forceinline__ Word key_at(const cp_sort_params &params, unsigned from, uint64_t index)
 {
     Word bits = 0;
-    with_key<Word>(params, [&](auto key) { bits = static_cast<const decltype(key) *>(params.keys[place])[index]; });
+    with_key<Word>(params, [&](auto key) { bits = static_cast<const decltype(key) *>(params.keys[from])[index]; });
     return bits;
 }
 

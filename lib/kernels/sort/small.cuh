@@ -1,5 +1,6 @@
-// Sorts some ten thousand items in one launch. Each block places its share of them by itself: it ranks them among one
-// another, as the tiny kernel does, and then counts the rest of their segments' items with a search tree.
+// Sorts some ten thousand items in one launch. It is a rank sort, in which each block works by itself: it ranks its
+// share of them among one another, as the tiny kernel does, and then counts the rest of their segments' items with a
+// search tree.
 #pragma once
 
 #include "kernels/sort/buckets.cuh"
@@ -21,7 +22,7 @@ template <class Word> struct small_storage {
     uint32_t runs[room]; // begin << 16 | end; at first only of a run's first item
     uint32_t ranks[room];
 
-    // By place in the sorted share.
+    // By position in the sorted share.
     uint32_t origins[room];
     uint32_t earlier[room]; // outsiders that come right before it, and later all that come before it
 
@@ -56,7 +57,7 @@ template <class Word> struct outsiders {
         if (!warp_has_more())
             return;
         with_key<Word>(params, [&](auto key) {
-            const auto *keys = pinned_global(static_cast<const decltype(key) *>(params.keys[CP_INPUT]) + earliest);
+            const auto *keys = opaque_global(static_cast<const decltype(key) *>(params.keys[CP_INPUT]) + earliest);
 #pragma unroll
             for (unsigned i = 0; i < together; i++) {
                 const unsigned number = min(top + 32 * i, count - 1);
@@ -93,14 +94,15 @@ template <class Word> struct outsiders {
             for (unsigned i = 0; i < together; i++) {
                 const bool is_later = own + 32 * i >= before; // so it follows its equals too
                 keys[i] += is_later;
-                nodes[i] = 2 + is_later;
+                nodes[i] = (2 + is_later) * sizeof(Word);
             }
             descend(storage.tree, depth, keys, nodes);
 #pragma unroll
             for (unsigned i = 0; i < together; i++) {
                 const bool is_later = own + 32 * i >= before, follows_all = is_later && keys[i] == 0;
                 if (own + 32 * i < count && !follows_all)
-                    atomicAdd(&storage.earlier[nodes[i] + (is_later ? last_shift : first_shift)], 1);
+                    atomicAdd(
+                        &storage.earlier[nodes[i] / unsigned{sizeof(Word)} + (is_later ? last_shift : first_shift)], 1);
             }
         }
     }
@@ -152,12 +154,12 @@ template <class Word> struct small_sort {
     {
         const auto sharers =
             static_cast<unsigned>(min(max(params.value_units, uint64_t{1}), uint64_t{CP_SMALL_BLOCK / length}));
-        const unsigned place = threadIdx.x / sharers, run = place < length ? storage.runs[place] : 0;
-        if (place >= (run & 0xffff))
+        const unsigned position = threadIdx.x / sharers, run = position < length ? storage.runs[position] : 0;
+        if (position >= (run & 0xffff))
             return;
-        const unsigned item = first + storage.origins[place], earliest = first - storage.items_before;
+        const unsigned item = first + storage.origins[position], earliest = first - storage.items_before;
         const unsigned segment_begin = run >> 16 ? first + (run >> 16) : earliest;
-        move_item<Word>(params, CP_INPUT, item, result_place(params), earliest + place + storage.earlier[place],
+        move_item<Word>(params, CP_INPUT, item, result_buffer(params), earliest + position + storage.earlier[position],
                         params.segments.base + item - (params.global_indices ? 0 : segment_begin),
                         threadIdx.x % sharers, sharers);
     }
@@ -167,7 +169,7 @@ template <class Word> struct small_sort {
         const unsigned own = threadIdx.x;
         clear();
         __syncthreads();
-        take_turn();
+        wait_for_previous_kernel();
         const bool are_sound = find_segments<2>(params, [&](unsigned begin, unsigned end) { note_run(begin, end); });
         if (!are_sound)
             return;

@@ -1,8 +1,6 @@
 #include "kernels/list.h"
 #include "kernels/sort/gather.cuh"
-#include "kernels/sort/merge.cuh"
 #include "kernels/sort/permute.cuh"
-#include "kernels/sort/place.cuh"
 #include "kernels/sort/plan.cuh"
 #include "kernels/sort/small.cuh"
 

@@ -1,5 +1,5 @@
-// Sorts a few thousand items in one short launch. Each item counts those of its segment that come before it: far more
-// work than a network, but the whole GPU shares it, and there is no plan to wait for.
+// Sorts a few thousand items in one short launch. It is a rank sort: each item counts those of its segment that come
+// before it. That is far more work than a network, but the whole GPU shares it, and there is no plan to wait for.
 #pragma once
 
 #include "kernels/sort/copy.cuh"
@@ -20,8 +20,9 @@ __device__ __forceinline__ bool find_segments(const cp_sort_params &params, Note
         uint64_t begins[Together], ends[Together];
 #pragma unroll
         for (unsigned i = 0; i < Together; i++) {
-            begins[i] = cp_segments_boundary(&params.segments, min(top + i * blockDim.x, count));
-            ends[i] = cp_segments_boundary(&params.segments, min(top + i * blockDim.x + 1, count));
+            const unsigned segment = top + i * blockDim.x;
+            begins[i] = cp_segment_begin(&params.segments, min(segment, count - 1));
+            ends[i] = cp_segment_end(&params.segments, min(segment, count - 1));
         }
 #pragma unroll
         for (unsigned i = 0; i < Together; i++) {
@@ -30,7 +31,9 @@ __device__ __forceinline__ bool find_segments(const cp_sort_params &params, Note
                 is_faulty = true;
                 if (blockIdx.x == 0)
                     note_fault(params.fault, fault);
-            } else {
+                if (!params.is_last) // a gather follows, and clears this
+                    params.counters->refused = 1;
+            } else if (top + i * blockDim.x < count) {
                 note(static_cast<unsigned>(begins[i]), static_cast<unsigned>(ends[i]));
             }
         }
@@ -78,11 +81,11 @@ __device__ __forceinline__ void sort_own_segments(const cp_sort_params &params, 
     __syncthreads();
     if (!is_own)
         return;
-    const unsigned place = begin + count_before(ordinals, item, begin, end, 0, 1);
+    const unsigned position = begin + count_before(ordinals, item, begin, end, 0, 1);
     if (params.keys[CP_OUTPUT])
-        cp_bits_store(params.keys[CP_OUTPUT], params.key_bytes, place, key);
+        cp_bits_store(params.keys[CP_OUTPUT], params.key_bytes, position, key);
     if (params.value_units)
-        cp_bits_store(params.values[CP_OUTPUT], params.unit_bytes, place, value);
+        cp_bits_store(params.values[CP_OUTPUT], params.unit_bytes, position, value);
 }
 
 template <class Word> __device__ __forceinline__ void sort_tiny(const cp_sort_params &params)
@@ -94,7 +97,7 @@ template <class Word> __device__ __forceinline__ void sort_tiny(const cp_sort_pa
     if (warp == 0)
         storage.bounds[lane] = storage.ranks[lane] = 0;
     __syncthreads();
-    take_turn();
+    wait_for_previous_kernel();
     unsigned longest = 0;
     const bool are_sound = find_segments<1>(params, [&](unsigned begin, unsigned end) {
         longest = max(longest, end - begin);
@@ -125,7 +128,7 @@ template <class Word> __device__ __forceinline__ void sort_tiny(const cp_sort_pa
         atomicAdd(&storage.ranks[lane], count_before(ordinals, item, begin, end, warp, warps));
     __syncthreads();
     if (end && (warp == 0 || warp < params.value_units))
-        move_item<Word>(params, CP_INPUT, item, result_place(params), begin + storage.ranks[lane],
+        move_item<Word>(params, CP_INPUT, item, result_buffer(params), begin + storage.ranks[lane],
                         params.segments.base + item - (params.global_indices ? 0 : begin), warp, warps);
     copy_back(params);
 }

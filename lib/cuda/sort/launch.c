@@ -1,13 +1,19 @@
 /* Runs a sort: gives its plan the job's arrays, and each launch its parameters. */
-#include "cuda/sort_plan.h"
+#include "cuda/handle.h"
+#include "cuda/sort/plan.h"
 
 /* Values move in the largest units, up to a vector, that their size and both arrays' alignment allow. */
-static void describe_values(struct cp_sort_params *params, const void *in, void *out, uint64_t bytes)
+static unsigned unit_bytes_of(const void *in, const void *out, uint64_t bytes)
 {
     const uint64_t low_bits = CP_VECTOR_BYTES | bytes | (uintptr_t)in | (uintptr_t)out;
+    return bytes ? (unsigned)(low_bits & -low_bits) : 1;
+}
+
+static void describe_values(struct cp_sort_params *params, const void *in, void *out, uint64_t bytes)
+{
     params->values[CP_INPUT] = (void *)in;
     params->values[CP_OUTPUT] = out;
-    params->unit_bytes = bytes ? (uint32_t)(low_bits & -low_bits) : 1;
+    params->unit_bytes = unit_bytes_of(in, out, bytes);
     params->value_units = bytes / params->unit_bytes;
 }
 
@@ -17,66 +23,56 @@ static void describe_arrays(struct cp_sort_plan *plan, const struct cp_job *job)
     params->keys[CP_INPUT] = (void *)job->in;
     params->index_limit = UINT64_MAX;
     if (params->drops_keys) {
-        describe_values(params, NULL, job->out, plan->value_bytes);
+        describe_values(params, nullptr, job->out, plan->value_bytes);
         params->index_limit = cp_min(cp_type_largest(job->out_type), INT64_MAX) + 1 - job->segments.base;
         params->global_indices = (job->flags & CUDAPRIMS_GLOBAL_INDICES) != 0;
     } else {
         params->keys[CP_OUTPUT] = job->out;
-        if (plan->gathered_bytes)
-            describe_values(params, NULL, params->positions, plan->value_bytes);
+        if (plan->wide_bytes)
+            describe_values(params, nullptr, params->positions, plan->value_bytes);
         else
             describe_values(params, job->values_in, job->values_out, plan->value_bytes);
     }
     plan->values_in_place = job->value_size && job->values_in == job->values_out;
-    params->in_place = job->in == job->out || (plan->values_in_place && !plan->gathered_bytes);
+    params->in_place = job->in == job->out || (plan->values_in_place && !plan->wide_bytes);
 
-    /* Wider values cross the stage only to move in place, as pieces do that two levels have left in the output. */
-    const bool staged =
-        plan->value_bytes == 8 ? !params->is_argsort || params->levels : plan->values_in_place || params->levels > 1;
+    plan->wide_unit_bytes = unit_bytes_of(job->values_in, job->values_out, plan->wide_bytes);
+
+    /* Indices are written straight away, and values of over 8 bytes cross a team's stage only to move in place. */
+    const bool staged = plan->value_bytes == 8 ? !params->is_argsort : plan->values_in_place;
     params->slot_bytes = params->key_bytes == 8 || (staged && params->unit_bytes >= 8) ? 8 : 4;
 }
 
 /* A spare array is aligned like the one that it is copied from or to, for vectors. */
 static void *aligned_like(void *spare, const void *array)
 {
-    return spare ? (char *)spare + (uintptr_t)array % CP_VECTOR_BYTES : NULL;
+    return spare ? (char *)spare + (uintptr_t)array % CP_VECTOR_BYTES : nullptr;
 }
 
 static void describe_copies(struct cp_sort_plan *plan, const struct cp_job *job)
 {
     void **keys = plan->params.keys, **values = plan->params.values;
-    if (plan->copies_back) {
+    if (cp_copies_back(plan)) {
         keys[CP_SPARE] = aligned_like(keys[CP_SPARE], keys[CP_OUTPUT]);
         values[CP_SPARE] = aligned_like(values[CP_SPARE], values[CP_OUTPUT]);
     } else {
-        keys[CP_SPARE] = job->in == job->out ? aligned_like(keys[CP_SPARE], keys[CP_INPUT]) : NULL;
-        values[CP_SPARE] = plan->values_in_place ? aligned_like(values[CP_SPARE], values[CP_INPUT]) : NULL;
+        keys[CP_SPARE] = job->in == job->out ? aligned_like(keys[CP_SPARE], keys[CP_INPUT]) : nullptr;
+        values[CP_SPARE] = plan->values_in_place ? aligned_like(values[CP_SPARE], values[CP_INPUT]) : nullptr;
     }
 }
 
 /* Once the keys are sorted, the launches that remain see the caller's values, and no keys. */
-static void turn_to_gathered(struct cp_sort_params *params, const struct cp_sort_plan *plan, const struct cp_job *job)
+static void turn_to_wide_values(struct cp_sort_params *params, const struct cp_sort_plan *plan,
+                                const struct cp_job *job)
 {
-    params->keys[CP_INPUT] = NULL;
-    params->values[CP_SPARE] = aligned_like(plan->gathered_copy, job->values_in);
-    describe_values(params, job->values_in, job->values_out, plan->gathered_bytes);
+    params->keys[CP_INPUT] = nullptr;
+    params->values[CP_SPARE] = aligned_like(plan->wide_copy, job->values_in);
+    describe_values(params, job->values_in, job->values_out, plan->wide_bytes);
 }
 
 static void read_from_copy(void **arrays)
 {
     arrays[CP_INPUT] = arrays[CP_SPARE] ? arrays[CP_SPARE] : arrays[CP_INPUT];
-}
-
-static void narrow_to_digit(struct cp_sort_params *params, unsigned pass)
-{
-    const uint64_t whole = params->order.mask, step = whole & -whole;
-    const uint64_t mask = whole & step * (params->digit_buckets - 1) * (pass ? params->digit_buckets : 1);
-    const unsigned span_bits = mask ? 64 - (unsigned)__builtin_clzll(mask) : 0;
-    params->order.mask = mask;
-    params->order.invert &= mask;
-    params->digit =
-        cp_scale_by_value(0, mask, span_bits, (unsigned)__builtin_popcountll(mask), 8 * cp_word_bytes(params));
-    params->are_bare &= !pass; /* a later pass has to be stable */
 }
 
 static struct cp_sort_params params_of(const struct cp_sort_plan *plan, const struct cp_sort_launch *launch,
@@ -86,19 +82,9 @@ static struct cp_sort_params params_of(const struct cp_sort_plan *plan, const st
     params.share = launch->share;
     params.shared_bytes = (uint32_t)launch->shape.shared_bytes;
     params.slab_bytes = launch->slab_bytes;
-    params.level = launch->level;
-    params.pass = launch->pass;
-    params.from = cp_place_after(launch->level + launch->pass);
     params.value_slot_bytes = launch->value_slot_bytes;
-    if (launch->kernel == CP_KERNEL_sort_narrow_scatter) /* its keys need no stage */
-        params.slot_bytes = 0;
-    params.pass_to = CP_NOWHERE;
-    if (launch->splits && plan->digit_passes) {
-        narrow_to_digit(&params, launch->pass);
-        params.pass_to = launch->pass + 1 < plan->digit_passes ? CP_SPARE : CP_OUTPUT;
-    }
-    if (launch->gathers)
-        turn_to_gathered(&params, plan, job);
+    if (launch->moves_wide_values)
+        turn_to_wide_values(&params, plan, job);
     if (launch->reads_copy) {
         read_from_copy(params.keys);
         read_from_copy(params.values);
@@ -109,13 +95,13 @@ static struct cp_sort_params params_of(const struct cp_sort_plan *plan, const st
 
 static bool uses_counters(const struct cp_sort_plan *plan)
 {
-    return plan->copies_back || plan->checks_segments || plan->params.levels;
+    return cp_is_one_launch(plan) || cp_checks_segments(plan) || plan->tile_threads;
 }
 
 struct cp_needs cp_sort_needs(const struct cp_gpu *gpu, const struct cp_job *job)
 {
     struct cp_sort_plan plan = cp_sort_plan_make(gpu, job);
-    return (struct cp_needs){cp_sort_lay_out(&plan, NULL),
+    return (struct cp_needs){cp_sort_lay_out(&plan, nullptr),
                              {[CP_STATE_COUNTERS] = uses_counters(&plan) ? sizeof(struct cp_sort_counters) : 0}};
 }
 
@@ -125,10 +111,11 @@ cudaprims_status cp_sort_launch(const struct cp_call *call, const struct cp_job 
     cp_sort_lay_out(&plan, call->scratch);
     struct cp_sort_params *params = &plan.params;
     describe_arrays(&plan, job);
-    if (params->in_place && cp_moves_once(&plan))
+    if (params->in_place && cp_is_one_launch(&plan))
         describe_copies(&plan, job);
-    params->counters = uses_counters(&plan) ? call->state[CP_STATE_COUNTERS] : NULL;
+    params->counters = uses_counters(&plan) ? call->state[CP_STATE_COUNTERS] : nullptr;
     params->fault = call->fault;
+    cp_cuda_of(call->handle)->gpu.sort.latest = plan.route;
 
     struct cp_sort_schedule schedule;
     cp_sort_schedule_make(&schedule, call->gpu, &plan);
@@ -140,4 +127,9 @@ cudaprims_status cp_sort_launch(const struct cp_call *call, const struct cp_job 
         status = cp_call_launch_shape(call, launch->kernel, launch->shape, &own);
     }
     return status;
+}
+
+struct cp_sort_control *cudaprims_private_sort_control(cudaprims_handle *handle)
+{
+    return handle->info.device != CUDAPRIMS_HOST ? &cp_cuda_of(handle)->gpu.sort : nullptr;
 }

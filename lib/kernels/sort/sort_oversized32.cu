@@ -1,0 +1,5 @@
+#include "kernels/list.h"
+#include "kernels/sort/digit_sort.cuh"
+#include "kernels/sort/sample_sort.cuh"
+
+CP_KERNELS_sort_oversized32(CP_DEFINE_KERNEL)
