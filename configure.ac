@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([libcudaprims], [0.1.0])
+AC_INIT([libcudaprims], [0.2.0])
 AC_CONFIG_SRCDIR([include/cudaprims.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])
@@ -10,7 +10,7 @@ AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar dist-xz no-dist-gzip -Wa
 AM_SILENT_RULES([yes])
 
 # Libtool's current:revision:age. A release that adds functions also adds a node to each version script.
-AC_SUBST([LIBRARY_VERSION], [0:0:0])
+AC_SUBST([LIBRARY_VERSION], [1:0:1])
 
 : "${CFLAGS=-O3 -g}" "${CXXFLAGS=-O2 -g}"
 CP_PREFER_NEW_COMPILER([CC], [c], [gcc gcc-16 cc clang clang-22])
