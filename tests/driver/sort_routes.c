@@ -2,7 +2,9 @@
  * route that it took. */
 #include "../support/cases.h"
 #include "api.h"
+#include "common/arithmetic.h"
 #include "cuda/sort/route.h"
+#include "cuda/sort/tuning.h"
 #include "kernels/list.h"
 
 /* Plans follow `count`, so a long array of which few items are used takes the blocks of long arrays. */
@@ -23,10 +25,19 @@ static void prepare_on_route(struct test_case *one, const struct spec *spec, str
     trial_prepare(&one->trial, one->handle, spec);
 }
 
+/* The sizes here are chosen for it. On other GPUs, only the results are checked. */
+static bool plans_as_h100(cudaprims_handle *handle)
+{
+    cudaprims_device_info info;
+    return EXPECT_OK(cudaprims_get_device_info(handle, &info)) && info.compute_capability == 90 &&
+           info.processors == 132;
+}
+
 static void finish_on_route(struct test_case *one, enum cp_sort_route route)
 {
     struct cp_sort_control *control = cudaprims_private_sort_control(one->handle);
-    if (EXPECT_OK(trial_launch(&one->trial)) && trial_verify(&one->trial) && control->latest != route)
+    if (EXPECT_OK(trial_launch(&one->trial)) && trial_verify(&one->trial) && plans_as_h100(one->handle) &&
+        control->latest != route)
         trial_fail(&one->trial, "took the route %s, not %s", cp_sort_route_name(control->latest),
                    cp_sort_route_name(route));
     *control = (struct cp_sort_control){0};
@@ -160,9 +171,58 @@ static void one_pair_out_of_order_is_mended(cudaprims_handle *handle)
     run_rounds_as_h100(handle, 12, one_disorder_case);
 }
 
+/* A few outliers make all other keys tie in their leading bits, which leaves a sample in the order of its strata. Each
+ * round gives the least key that is left to the strata from which splitters would then come. A sampler that trusted
+ * such a sample would shed only those keys at each level, and run out of levels. The tile is the one of this size. */
+static void keys_aimed_at_the_strata_case(struct test_case *one)
+{
+    enum {
+        COUNT = 600000,
+        OUTLIERS = 220,
+        TILE = CP_TILE_BLOCK * CP_FEW_TILE_ITEMS,
+        AIMED = TILE * 100 / CP_BUCKETS_IN_100_TILES
+    };
+    struct trial *trial = &one->trial;
+    prepare_on_route(one, &(struct spec){INDICES(U64), .out_type = CUDAPRIMS_U32, .count = COUNT},
+                     (struct cp_sort_control){});
+    static uint32_t left[COUNT];
+    for (uint32_t i = 0; i < COUNT; i++) {
+        left[i] = i;
+        store_item(trial->in.want, CUDAPRIMS_U64, i,
+                   i < COUNT - OUTLIERS ? 1000 + random_below(&one->random, INT32_MAX) : UINT64_C(1) << 62);
+    }
+    for (uint64_t count = COUNT, least = 0; count > TILE && least < 99; least++) {
+        const uint64_t buckets = cp_max(cp_divide_up(count, AIMED), CP_LEAST_BUCKETS);
+        const uint64_t each = cp_min(cp_max(CP_LEAST_SAMPLES / buckets, CP_OVERSAMPLING), TILE / buckets);
+        const uint64_t stride_256ths = count * 256 / (each * buckets);
+        uint64_t kept = 0;
+        for (uint64_t i = 0; i < count; i++) {
+            bool is_aimed = false;
+            for (uint64_t stratum = i * 256 / stride_256ths; stratum * stride_256ths < (i + 1) * 256; stratum++)
+                is_aimed |= stratum % (each / 2) == 0 || stratum % each == each - 1;
+            if (is_aimed && left[i] < COUNT - OUTLIERS)
+                store_item(trial->in.want, CUDAPRIMS_U64, left[i], least);
+            else
+                left[kept++] = left[i];
+        }
+        count = kept;
+    }
+    array_upload(&trial->in);
+    finish_on_route(one, CP_ROUTE_SAMPLES);
+}
+
+static void keys_aimed_at_the_strata(cudaprims_handle *handle)
+{
+    if (settings.backend == ON_GPU)
+        run_cases(handle, 1, keys_aimed_at_the_strata_case);
+    else
+        test_skip("the emulator's lanes take turns at random, which shuffles a sample");
+}
+
 int main(int argc, char **argv)
 {
     static const struct test tests[] = {TEST(routes_that_the_planner_chooses), TEST(routes_that_are_forced),
-                                        TEST(sample_sorts_of_many_levels), TEST(one_pair_out_of_order_is_mended)};
+                                        TEST(sample_sorts_of_many_levels), TEST(one_pair_out_of_order_is_mended),
+                                        TEST(keys_aimed_at_the_strata)};
     return run_tests(argc, argv, tests, LENGTH(tests));
 }

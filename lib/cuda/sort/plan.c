@@ -73,7 +73,7 @@ static void sort_positions(struct cp_sort_plan *plan, enum cp_value_route value_
     struct cp_sort_params *params = &plan->params;
     plan->value_route = value_route;
     plan->wide_bytes = plan->value_bytes;
-    params->position_bytes = value_route == CP_VALUES_PERMUTED ? 2 : params->segments.items < UINT32_MAX ? 4 : 8;
+    params->position_bytes = value_route == CP_VALUES_PERMUTED ? 2 : cp_gathered_position_bytes(params);
     plan->value_bytes = params->position_bytes;
     params->is_argsort = params->global_indices = true;
 }
@@ -92,7 +92,6 @@ static unsigned largest_tile_block(const struct cp_sort_plan *plan, const struct
 static struct cp_split_policy split_policy(unsigned tile)
 {
     return (struct cp_split_policy){.aimed_bucket = tile * 100 / CP_BUCKETS_IN_100_TILES,
-                                    .join_length = tile,
                                     .most_buckets = tile / CP_LEAST_OVERSAMPLING,
                                     .oversampling = CP_OVERSAMPLING,
                                     .least_samples = CP_LEAST_SAMPLES,
@@ -213,7 +212,6 @@ struct cp_sort_plan cp_sort_plan_make(const struct cp_gpu *gpu, const struct cp_
                    .key_bytes = cp_type_of(job->in_type).size,
                    .is_argsort = job->task == CP_ARGSORT,
                    .drops_keys = job->task == CP_ARGSORT,
-                   .wide_offsets = cp_type_of((int)segments->type).size == 8,
                    .rows_unlisted = segments->layout == CP_WHOLE || segments->layout == CP_ROWS},
         .value_bytes = job->task == CP_ARGSORT ? cp_type_of(job->out_type).size : job->value_size};
     struct cp_sort_params *params = &plan.params;

@@ -56,6 +56,12 @@ unsigned cp_sort_resident_threads(const struct cp_gpu *gpu, enum cp_kernel kerne
 
 #define CP_SORT_KERNEL_FOR(params, name) ((params)->key_bytes == 8 ? CP_KERNEL_sort64_##name : CP_KERNEL_sort32_##name)
 
+/* Of a position by which a value is gathered. */
+static inline unsigned cp_gathered_position_bytes(const struct cp_sort_params *params)
+{
+    return params->segments.items < UINT32_MAX ? 4 : 8;
+}
+
 static inline unsigned cp_word_bytes(const struct cp_sort_params *params)
 {
     return params->key_bytes == 8 ? 8 : 4;
@@ -90,7 +96,7 @@ static inline unsigned cp_tile_slot_bytes(const struct cp_sort_plan *plan)
     return plan->value_bytes > 4 ? 8 : plan->value_bytes ? 4 : 0;
 }
 
-/* The shared memory of a block, as team_memory and tile_memory lay it out. */
+/* The shared memory of a block, as team_memory and tile_block lay it out. */
 static inline size_t cp_padded_bytes(unsigned items, unsigned slot_bytes)
 {
     return (size_t)items / 32 * 33 * slot_bytes;

@@ -1,6 +1,8 @@
-/* Every number by which the sort's planner chooses, with its reason. Break-even points are those of an H100. */
+/* The thresholds by which the sort's planner chooses, with their reasons. Break-even points are those of an H100. */
 #ifndef CP_CUDA_SORT_TUNING_H
 #define CP_CUDA_SORT_TUNING_H
+
+#include "kernels/sort/params.h"
 
 enum cp_sort_tuning {
     /* Bytes of workspace that any call may ask for. */

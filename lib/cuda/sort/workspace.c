@@ -21,8 +21,8 @@ static void lay_out_team_lists(struct cp_sort_params *params, struct cp_carver *
     }
 }
 
-/* The ranges of a later level are longer than a tile, or else buckets of a range that went to the output, which are
- * longer than a tile on average. */
+/* A later level has at most two ranges for each tile's worth of items. Either a range is longer than a tile, or it is
+ * one of its parent's buckets at the first of two levels, and those average over half a tile. */
 static void lay_out_sample_tables(struct cp_sort_plan *plan, struct cp_carver *carver)
 {
     enum { PADDING = 112 }; /* a range's smallest rule, the entries after its last bucket, and alignment */
@@ -80,7 +80,9 @@ size_t cp_sort_lay_out(struct cp_sort_plan *plan, void *scratch)
     /* A permutation's workspace serves a gather too, which the same call takes when it is out of place. */
     if (plan->wide_bytes)
         params->positions =
-            cp_carve(&carver, items, cp_max(params->position_bytes, plan->wide_bytes >= CP_LEAST_GATHERED ? 4 : 0));
+            cp_carve(&carver, items,
+                     cp_max(params->position_bytes,
+                            plan->wide_bytes >= CP_LEAST_GATHERED ? cp_gathered_position_bytes(params) : 0));
     /* Gathered values are copied, to move in place, when all else but their positions is done with. */
     struct cp_carver copy = carver;
     if (plan->value_route == CP_VALUES_GATHERED && plan->route != CP_ROUTE_ONCHIP)

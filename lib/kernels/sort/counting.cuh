@@ -62,7 +62,7 @@ template <class Team, unsigned Items> struct word_sorter {
     uint32_t *area; // cp_counting_bytes() for each warp
     uint32_t *of_warps;
 
-    // The label of this thread's word in row 0, and then the count less that.
+    // The label of this thread's word in row 0. Row r has a word for it if 32 * r < rest().
     __device__ unsigned first_label() const { return opaque(group.rank / 32 * 32 * Items + lane_rank()); }
     __device__ int rest() const { return static_cast<int>(opaque(count - first_label())); }
     __device__ uint32_t &at(unsigned position) const { return area[padded(position)]; }
@@ -208,8 +208,10 @@ template <class Team, unsigned Items> struct word_sorter {
                     at(claims[row]) = words[row];
         }
         // What a thread reads past the end, for its neighbours' words, comes after them all.
-        if (group.rank < Items + 8)
-            at(count + group.rank) = ~0U;
+#pragma unroll
+        for (unsigned top = 0; top < Items + 8; top += 32)
+            if (group.rank < 32 && top + group.rank < Items + 8)
+                at(count + top + group.rank) = ~0U;
         team.sync();
     }
 

@@ -4,7 +4,7 @@
 // evenly take one pass by their most significant digit, into bins so small that a few swaps finish them. Others take
 // two stable passes, least significant digit first. Keys that tie in those bits are then compared whole. If that meets
 // much disorder, the passes go over twice as many bits, and then over all. Those leave out the bits in which all keys
-// agree, so the worst keys cost a pass for each ten bits that vary.
+// agree, so the worst 64-bit keys cost 2 + 4 + 7 passes.
 #pragma once
 
 #include "kernels/bits.cuh"
@@ -230,7 +230,9 @@ template <class Word, class Team, unsigned Items> struct radix_order {
     template <bool TriesBins, class Finish>
     __device__ __forceinline__ void sort_until(radix_history &history, Finish finish) const
     {
-        // `bits` of `width` are sorted, in rounds of which the last has a whole word's. `wanted` are yet to be taken.
+        // An attempt sorts by the leading `bits` of the `width` that tell the keys apart. A word holds only 19, so it
+        // goes in rounds, least significant first: the words now hold `round_bits`, and `wanted` marks the key's bits
+        // for later rounds. The odd-sized round comes first, so that the words end with the leading 19.
         unsigned bits = history.width_rests ? history.wider_bits : 0, width = 0, round_bits = 0;
         history.width_rests -= history.width_rests != 0;
         uint32_t words[Items];

@@ -86,7 +86,6 @@ struct cp_sort_counters {
 /* How the sample sort divides an oversized range. */
 struct cp_split_policy {
     uint32_t aimed_bucket; /* the mean length of a bucket at the last level */
-    uint32_t join_length;  /* neighbouring buckets are joined up to this length */
     uint32_t most_buckets;
     uint32_t most_wanted; /* a range that wants up to so many buckets makes do with one level */
     uint32_t oversampling, least_samples;
@@ -104,7 +103,7 @@ struct cp_sort_params {
     uint64_t index_limit; /* the most items that the index type can number */
     uint32_t key_bytes, unit_bytes, position_bytes;
     uint32_t slot_bytes; /* of the stage in shared memory, for a key or a unit */
-    uint8_t is_argsort, global_indices, wide_offsets;
+    uint8_t is_argsort, global_indices;
     uint8_t drops_keys; /* the sorted keys are not wanted */
     uint8_t are_bare;   /* the keys have no values, and every bit takes part */
     uint8_t in_place;   /* an output is an input */

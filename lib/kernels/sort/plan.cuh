@@ -32,8 +32,8 @@ __device__ __forceinline__ void plan_sort(const cp_sort_params &params)
     const uint64_t warp_first = (uint64_t{blockIdx.x} * blockDim.x + threadIdx.x) / 32 * 32 * rows;
     const uint64_t first = warp_first + lane_rank();
     if (rows == CP_PLAN_ITEMS && warp_first + 32 * rows <= segments.count) {
-        if (__all_sync(all_lanes,
-                       params.wide_offsets ? are_plain<uint64_t>(params, first) : are_plain<uint32_t>(params, first)))
+        if (__all_sync(all_lanes, segments.offset_words == 2 ? are_plain<uint64_t>(params, first)
+                                                             : are_plain<uint32_t>(params, first)))
             return;
     }
 

@@ -35,6 +35,9 @@ template <class Block> struct range_sampler {
 
     // On-chip ranges are read from the spare buffer, and a level moves items to the other buffer than they are in. So a
     // segment that takes two levels starts by going to the output, and a range that is out of step is only copied.
+    //
+    // The last level makes all the buckets that are `wanted`. The first of two makes about their square root, and
+    // enough that its buckets need one level each. The first of three makes about the fourth root.
     __device__ __forceinline__ void choose_split(unsigned &to, unsigned &buckets) const
     {
         const cp_split_policy &policy = params.split;
@@ -167,15 +170,16 @@ template <class Block> struct range_sampler {
         return key && !has_previous && (has_next || lies_right) ? key - 1 : key;
     }
 
-    // A sample is sorted well enough if the keys that still tie are equal, or fill less than a bucket.
+    // A sample is sorted well enough if the keys that still tie are equal, or fill less than half a bucket. Ties are in
+    // the order of their strata, which a caller can foresee, so every pair of neighbours is compared.
     __device__ __forceinline__ bool is_sorted_enough(const sample_order &sample, unsigned per_bucket) const
     {
-        const unsigned step = per_bucket / 2;
+        const unsigned half = per_bucket / 2;
         bool differ = false;
-        for (unsigned position = thread_index() * step; position + step < sample.sorter.count;
-             position += block_threads() * step)
-            differ |= (sample.sorter.at(position) ^ sample.sorter.at(position + step)) <= label_mask &&
-                      ordinal_at(sample, position) != ordinal_at(sample, position + step);
+#pragma unroll 4
+        for (unsigned position = thread_index(); position + half < sample.sorter.count; position += block_threads())
+            differ |= (sample.sorter.at(position) ^ sample.sorter.at(position + half)) <= label_mask &&
+                      ordinal_at(sample, position) != ordinal_at(sample, position + 1);
         return !__syncthreads_or(differ);
     }
 

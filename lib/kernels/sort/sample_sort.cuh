@@ -3,7 +3,7 @@
 //   2. partition: a block orders one tile by bucket, writes it back whole, and notes where its buckets start.
 //   3. join: a warp turns buckets into the next level's ranges.
 // A bucket is left as one run in each tile, and is gathered by whoever reads it next. So a level makes one trip through
-// memory, with no pass to count, and every write is to whole lines.
+// memory, with no pass to count, and every write is coalesced.
 #pragma once
 
 #include "kernels/sort/lists.cuh"
@@ -150,7 +150,7 @@ template <class Block> struct sample_sort {
             was_copied ? parent.length : tables.before()[min(bucket + 1, tables.buckets)] & ~tables.constant_bucket;
         unsigned joined = 0;
         for (unsigned head = 0, count = 0; head < lanes; head += count) {
-            const uint64_t limit = shuffle(begin, head) + params.split.join_length;
+            const uint64_t limit = shuffle(begin, head) + Block::length();
             count = max(__popc(__ballot_sync(all_lanes, lane >= head && lane < lanes && end <= limit)), 1);
             joined = lane == head ? count : joined;
         }

@@ -45,8 +45,8 @@ template <class Word, unsigned Items> __device__ __forceinline__ void sort_share
     const auto stored_boundary = [&](unsigned before_stop) -> uint64_t {
         if (!has_offsets)
             return cp_segments_boundary(&segments, stop - before_stop);
-        return params.wide_offsets ? static_cast<const uint64_t *>(segments.positions)[stop - before_stop]
-                                   : static_cast<const uint32_t *>(segments.positions)[stop - before_stop];
+        return segments.offset_words == 2 ? static_cast<const uint64_t *>(segments.positions)[stop - before_stop]
+                                          : static_cast<const uint32_t *>(segments.positions)[stop - before_stop];
     };
     const auto next_end = [&] { return stored_boundary(max(left, lane_rank() + 1) - lane_rank() - 1); };
     uint64_t begin = stored_boundary(left), end = next_end();

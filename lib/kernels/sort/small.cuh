@@ -159,7 +159,7 @@ template <class Word> struct small_sort {
             return;
         const unsigned item = first + storage.origins[position], earliest = first - storage.items_before;
         const unsigned segment_begin = run >> 16 ? first + (run >> 16) : earliest;
-        move_item<Word>(params, CP_INPUT, item, result_buffer(params), earliest + position + storage.earlier[position],
+        move_item<Word>(params, item, result_buffer(params), earliest + position + storage.earlier[position],
                         params.segments.base + item - (params.global_indices ? 0 : segment_begin),
                         threadIdx.x % sharers, sharers);
     }
@@ -176,7 +176,7 @@ template <class Word> struct small_sort {
         const unsigned run =
             cudaprims::block_inclusive_scan(storage.scan, own < length ? storage.runs[own] : 0, cudaprims::maximum{});
         const bool is_sorted = own < (run & 0xffff);
-        const Word key = is_sorted ? key_at<Word>(params, CP_INPUT, first + own) : 0;
+        const Word key = is_sorted ? key_at<Word>(params, first + own) : 0;
         outsiders<Word> others(params, storage, first, length);
         if (is_sorted) {
             storage.ordinals[own] = ordinal(params.order, key);

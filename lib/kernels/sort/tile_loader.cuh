@@ -206,7 +206,8 @@ template <class Block, bool Widened> struct tile_loader {
     }
 };
 
-// How the block's threads share the first runs of a range: each has 2^`shift` neighbours to look after it.
+// A range often has fewer runs than the block has threads. Then 2^`shift` neighbouring threads take each run: all of
+// them prefetch its lines, and the first lists it.
 struct run_sharing {
     unsigned shift;
 

@@ -72,7 +72,7 @@ __device__ __forceinline__ void sort_own_segments(const cp_sort_params &params, 
                                                   unsigned begin, unsigned end)
 {
     const bool is_own = item < end;
-    const Word key = is_own ? key_at<Word>(params, CP_INPUT, item) : 0;
+    const Word key = is_own ? key_at<Word>(params, item) : 0;
     uint64_t value = params.segments.base + item - (params.global_indices ? 0 : begin);
     if (is_own && params.values[CP_INPUT])
         value = cp_bits_load(params.values[CP_INPUT], params.unit_bytes, item);
@@ -128,7 +128,7 @@ template <class Word> __device__ __forceinline__ void sort_tiny(const cp_sort_pa
         atomicAdd(&storage.ranks[lane], count_before(ordinals, item, begin, end, warp, warps));
     __syncthreads();
     if (end && (warp == 0 || warp < params.value_units))
-        move_item<Word>(params, CP_INPUT, item, result_buffer(params), begin + storage.ranks[lane],
+        move_item<Word>(params, item, result_buffer(params), begin + storage.ranks[lane],
                         params.segments.base + item - (params.global_indices ? 0 : begin), warp, warps);
     copy_back(params);
 }
