@@ -67,7 +67,10 @@ buffer keys_buffer;
 void run_sizes(keys kind, cudaprims_type type, const std::string &name)
 {
     auto *keys = static_cast<uint32_t *>(buffer_array(&keys_buffer, all_keys, sizeof(uint32_t), 0));
-    const key_source source = {kind, type, all_keys};
+    key_source source = {};
+    source.kind = kind;
+    source.type = type;
+    source.items = all_keys;
     for_each(all_keys, [=] __device__(size_t i) { keys[i] = uint32_t(key_at(&source, i)); });
     run<256, 8>(keys, name);
     run<512, 16>(keys, name);

@@ -22,8 +22,6 @@ __device__ __forceinline__ unsigned bit_width(uint64_t word)
 // A team is the threads that sort together. A warp's team holds many groups, each sorting a segment of its own.
 struct warp_team {
     static constexpr bool is_warp = true;
-    // With few warps on a multiprocessor, latency counts for more than the balance of its pipes.
-    static constexpr bool has_few_warps = false;
     __device__ static void sync() { __syncwarp(); }
     __device__ __forceinline__ static bool any(bool vote)
     {
@@ -34,7 +32,8 @@ struct warp_team {
 
 // The other teams hold one group, of whole warps. Threads past its end only attend the barriers.
 struct block_team {
-    static constexpr bool is_warp = false, has_few_warps = false;
+    static constexpr bool is_warp = false;
+    static constexpr bool has_many_whole_warps = false; // a user's block can end in part of a warp
     __device__ static void sync() { __syncthreads(); }
     __device__ static bool any(bool vote) { return __syncthreads_or(vote); }
 };
@@ -102,7 +101,7 @@ __device__ __forceinline__ void exchange_in_warp(const sort_group &group, uint32
         const unsigned high = Items - 1 - low;
         const uint32_t for_low = __shfl_sync(all_lanes, words[Mirror ? high : low], lane);
         const uint32_t for_high = __shfl_sync(all_lanes, words[Mirror ? low : high], lane);
-        if constexpr ((Mirror && Team::is_warp) || Team::has_few_warps) {
+        if constexpr (Mirror && Team::is_warp) {
             keep_extreme(words[low], for_low, present && !greater, greater);
             keep_extreme(words[high], for_high, present && !greater, greater);
         } else {

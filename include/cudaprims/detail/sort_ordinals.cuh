@@ -84,8 +84,14 @@ __device__ __forceinline__ extremes<Word> share_extremes(const Team &team, const
                 of_warps[group.rank / 32] = own;
         }
         team.sync();
-        own = of_warps[lane_rank() < group.size / 32 ? lane_rank() : 0];
-        own = {reduce_lanes(own.least, minimum{}), reduce_lanes(own.greatest, maximum{})};
+        if constexpr (Team::has_many_whole_warps) {
+            own = of_warps[lane_rank() < group.size / 32 ? lane_rank() : 0];
+            return {reduce_lanes(own.least, minimum{}), reduce_lanes(own.greatest, maximum{})};
+        }
+        own = of_warps[0]; // not its own, so that the assembler sees that all lanes get the same
+#pragma unroll 1
+        for (unsigned warp = 1; warp < group.size / 32; warp++)
+            own.include(of_warps[warp]);
     }
     return own;
 }

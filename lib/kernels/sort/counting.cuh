@@ -18,6 +18,7 @@ constexpr uint32_t label_mask = (1U << label_bits) - 1;
 static_assert(CP_LONGEST_ONCHIP <= 1U << label_bits);
 
 struct whole_block : block_team {
+    static constexpr bool has_many_whole_warps = true;
     unsigned threads = block_threads();
 };
 

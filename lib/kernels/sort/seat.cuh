@@ -8,7 +8,7 @@ namespace cp
 
 // Some whole warps of a block, with a barrier of their own.
 struct barrier_team {
-    static constexpr bool is_warp = false, has_few_warps = false;
+    static constexpr bool is_warp = false, has_many_whole_warps = false;
     unsigned barrier, threads;
 
     __device__ void sync() const { __barrier_sync_count(barrier, threads); }
