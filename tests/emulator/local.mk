@@ -49,6 +49,8 @@ TESTS += tests/emulator/reached
 emulator_logs = $(filter %-emulator.log,$(TEST_LOGS))
 AM_TESTS_ENVIRONMENT += rm -f '$@.kernels'; \
 	export CUDAPRIMS_EMULATOR_RECORD='$(abs_builddir)/$@.kernels' emulator_records='$(emulator_logs:=.kernels)';
+# To find uses after return, AddressSanitizer would give each of thousands of fibers megabytes of its own.
+AM_TESTS_ENVIRONMENT += export ASAN_OPTIONS="detect_stack_use_after_return=0:$$ASAN_OPTIONS";
 reached_log = tests/emulator/reached.log
 $(reached_log): $(emulator_logs)
 CLEANFILES += $(TEST_LOGS:=.kernels)
