@@ -1,5 +1,5 @@
-/* Each of the sort's routes and kernels, with so little work that compute-sanitizer can watch. Every case asserts the
- * route that it took. */
+/* Each of the sort's routes and kernels, with so little work that compute-sanitizer can watch. On an H100, or an
+ * emulated one, every case asserts the route that it took. */
 #include "../support/cases.h"
 #include "api.h"
 #include "common/arithmetic.h"

@@ -34,7 +34,7 @@ static void describe_arrays(struct cp_sort_plan *plan, const struct cp_job *job)
             describe_values(params, job->values_in, job->values_out, plan->value_bytes);
     }
     plan->values_in_place = job->value_size && job->values_in == job->values_out;
-    params->in_place = job->in == job->out || (plan->values_in_place && !plan->wide_bytes);
+    params->in_place = cp_carries_in_place(plan, job);
 
     plan->wide_unit_bytes = unit_bytes_of(job->values_in, job->values_out, plan->wide_bytes);
 

@@ -113,8 +113,9 @@ static bool try_one_level(struct cp_sort_plan *plan, const struct cp_gpu *gpu, u
     const uint64_t tiles = (uint64_t)gpu->multiprocessors * CP_TILES_FOR_100_MULTIPROCESSORS / 100;
     if (segments->items > longest_for_one_level(largest * items))
         return false;
+    const unsigned largest_shared = largest_tile_block(plan, gpu, blocks);
     unsigned threads = CP_LEAST_TILE_LENGTH / items;
-    while (threads < largest_tile_block(plan, gpu, blocks) && threads * items * tiles < segments->items)
+    while (threads < largest_shared && threads * items * tiles < segments->items)
         threads += CP_TILE_BLOCK_STEP;
     while (segments->max_length > longest_for_one_level(threads * items))
         threads += CP_TILE_BLOCK_STEP;
@@ -156,11 +157,9 @@ static bool try_digits(struct cp_sort_plan *plan, const struct cp_gpu *gpu, cons
     const bool pays = params->digit_passes == 1 || mean_length(plan) >= CP_LEAST_FOR_TWO_DIGITS;
     if (bits > 2 * CP_WIDEST_DIGIT || segments->max_length > UINT32_MAX || !is_wanted(gpu, CP_ROUTE_DIGITS, pays))
         return false;
-    /* One pass would overwrite items that it has yet to read. */
-    const bool in_place =
-        job->in == job->out || (job->value_size && !plan->wide_bytes && job->values_in == job->values_out);
     params->digit_bits = (unsigned)cp_divide_up(bits, params->digit_passes);
-    if (in_place && !cp_writes_from_counts(params))
+    /* One pass would overwrite items that it has yet to read. */
+    if (cp_carries_in_place(plan, job) && !cp_writes_from_counts(params))
         params->digit_passes = 2;
 
     tried.route = CP_ROUTE_DIGITS;

@@ -73,6 +73,12 @@ static inline uint64_t cp_carried_bytes(const struct cp_sort_plan *plan)
     return plan->params.segments.items * (plan->params.key_bytes + plan->value_bytes);
 }
 
+/* Whether the keys, or the values that travel with them, are sorted in place. */
+static inline bool cp_carries_in_place(const struct cp_sort_plan *plan, const struct cp_job *job)
+{
+    return job->in == job->out || (job->value_size && !plan->wide_bytes && job->values_in == job->values_out);
+}
+
 /* One launch moves items straight to their positions, where they would overwrite others. In place, it needs a copy. */
 static inline bool cp_is_one_launch(const struct cp_sort_plan *plan)
 {

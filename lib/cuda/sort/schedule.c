@@ -65,8 +65,6 @@ static void add_short(struct cp_sort_schedule *schedule, const struct cp_sort_pl
                                     .shape = {0, CP_SHORT_BLOCK, cp_short_shared_bytes(items, params->slot_bytes)}};
     launch = with_value_stage(schedule->gpu, params, launch, items);
 
-    /* A few waves even out the shares that long segments leave empty, and more do where memory is the limit. A small
-     * input gets a warp for each batch. */
     const unsigned waves =
         params->values[CP_INPUT] && plan->short_items <= 16 ? CP_SHORT_WAVES_OF_VALUES : CP_SHORT_WAVES;
     const uint64_t work = cp_short_work(params->segments.items, params->segments.count, plan->short_items);

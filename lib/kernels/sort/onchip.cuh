@@ -28,11 +28,10 @@ template <class Word, class Team, unsigned Items> struct radix_order {
 
     __device__ extremes<Word> *of_warps() const { return reinterpret_cast<extremes<Word> *>(sorter.of_warps); }
 
-    // Reads the thread's rows as ordinals. Absent keys come last.
-    __device__ __forceinline__ void load_ordinals(Word (&ordinals)[Items]) const
+    // Reads the thread's rows as ordinals. Absent keys count as `absent`.
+    __device__ __forceinline__ void load_ordinals(Word (&ordinals)[Items], Word absent) const
     {
         const opaque_shared<const Word> rows(keys + sorter.first_label());
-        const Word absent = last_key<Word>(order);
         const int present = sorter.rest();
 #pragma unroll
         for (int row = 0; row < static_cast<int>(Items); row++)
@@ -43,13 +42,8 @@ template <class Word, class Team, unsigned Items> struct radix_order {
     // The bits in which any two keys differ. Has one barrier.
     __device__ __forceinline__ Word varying_bits() const
     {
-        const opaque_shared<const Word> rows(keys + sorter.first_label());
-        const int present = sorter.rest();
         Word ordinals[Items], varying = 0;
-#pragma unroll
-        for (int row = 0; row < static_cast<int>(Items); row++)
-            ordinals[row] = 32 * row < present ? rows[32 * row] : keys[0];
-        to_ordinals(order, ordinals);
+        load_ordinals(ordinals, keys[0]);
         const Word first = ordinal(order, keys[0]);
 #pragma unroll
         for (unsigned row = 0; row < Items; row++)
@@ -202,7 +196,7 @@ template <class Word, class Team, unsigned Items> struct radix_order {
                                                           bool &is_linear) const
     {
         Word offsets[Items];
-        load_ordinals(offsets);
+        load_ordinals(offsets, last_key<Word>(order));
         ordinal_range<Word> range = range_of(sorter.team, sorter.group, order, offsets, of_warps());
         const auto binade = static_cast<Word>(order.infinity & -order.infinity);
         is_linear = is_linear && range.span / 2 > binade && try_linear_offsets(range, offsets);

@@ -71,7 +71,7 @@ struct cp_range {
 struct cp_level {
     uint32_t oversized, onchip, tiles; /* the lengths of the lists; the digit sort has bands for on-chip ranges */
     uint32_t pool_vectors;
-    uint32_t onchip_drawn, tiles_drawn; /* by blocks that have had their first */
+    uint32_t onchip_drawn, tiles_drawn; /* by blocks that have had their first three */
 };
 
 /* Zero before a call; its last kernel makes it so again. */

@@ -81,7 +81,7 @@ template <class Block> struct range_sampler {
             unsigned length = 0;
 #pragma unroll
             for (unsigned i = 0; i < together; i++) {
-                own_runs[i * block_threads()] = loaded[i].start << 16 | (loaded[i].end - loaded[i].start);
+                own_runs[i * block_threads()] = loaded[i].pack();
                 length += loaded[i].end - loaded[i].start;
             }
             const team_sums sums =
@@ -96,8 +96,8 @@ template <class Block> struct range_sampler {
             uint64_t item = samples.at(index);
 #pragma unroll 1
             for (unsigned i = 0, tile = first; i < each && length; i++, tile++) {
-                const uint32_t own = own_runs[i * block_threads()];
-                const uint64_t end = begin + (own & 0xffff);
+                const run own(own_runs[i * block_threads()]);
+                const uint64_t end = begin + (own.end - own.start);
                 if (number * Block::length() < end) {
                     tiles[number].first_run = tile;
                     tiles[number].skip = static_cast<uint16_t>(number * Block::length() - begin);
@@ -105,8 +105,7 @@ template <class Block> struct range_sampler {
                         tiles[number - 1].end_run = tile + 1;
                     number++;
                 }
-                const uint64_t to_position =
-                    source.parent_begin + uint64_t{tile} * Block::length() + (own >> 16) - begin;
+                const uint64_t to_position = source.parent_begin + uint64_t{tile} * Block::length() + own.start - begin;
                 for (; item < end && index < samples.count; item = samples.at(++index))
                     if (item >= begin)
                         stage_sample(index, to_position + item);
@@ -124,7 +123,7 @@ template <class Block> struct range_sampler {
         for (unsigned bucket = thread_index(); bucket < tables.buckets; bucket += block_threads())
             sorter.area[bucket] = 0;
         Word ordinals[Block::items];
-        sample.load_ordinals(ordinals);
+        sample.load_ordinals(ordinals, last_key<Word>(params.order));
         const ordinal_range<Word> interval =
             range_of(sorter.team, sorter.group, params.order, ordinals, sample.of_warps());
         if (interval.span / tables.buckets <= ordinal_step<Word>(params.order)) {
