@@ -67,10 +67,11 @@ include man/local.mk
 include cmake/local.mk
 
 # For programs with kernels of their own: x.cu makes x-nvcc.o, which is linked with $(CUDART_LIBS).
+# NVCC_OBJECT_FLAGS apply to these objects alone, and not to the library's kernels.
 CUDART_LIBS = -L$(CUDA_HOME)/lib64 -L$(CUDA_HOME)/lib -lcudart_static -lstdc++ -lrt -lm
 SUFFIXES += -nvcc.o
 .cu-nvcc.o:
 	$(AM_V_NVCC)$(MKDIR_P) $(@D) && $(NVCC_COMPILE) $(CUDA_GENCODE) --extended-lambda -Xfatbin -compress-all \
-		$(NVCC_HOST_FLAGS) -MMD -MP -MF $@.d -MT $@ -c -o $@ $<
+		$(NVCC_OBJECT_FLAGS) -MMD -MP -MF $@.d -MT $@ -c -o $@ $<
 -include $(nvcc_objects:=.d)
 $(nvcc_objects): nvcc.flags

@@ -79,7 +79,7 @@ CLEANFILES += bench/device-bench
 nvcc_objects += $(bench_device_objects)
 
 # CUB's host code is timed too.
-bench/%-nvcc.o: NVCC_HOST_FLAGS = -O2
+bench/%-nvcc.o: NVCC_OBJECT_FLAGS = -O2
 else
 bench:
 	@echo 'The GPU benchmark needs nvcc, which configure did not find.' >&2; exit 1

@@ -12,7 +12,7 @@ obstacle() {
         echo "$PYTHON lacks NumPy or pip"
     elif [ ! -e "$top_srcdir/.git" ] || ! command -v git >/dev/null; then
         echo "the sources are not a git checkout"
-    elif readelf -d "$libraries/libcudaprims.so" | grep -q libasan; then
+    elif is_sanitized; then
         echo "pip makes a build of its own, which would not be sanitized"
     fi
 }

@@ -5,28 +5,48 @@
 . "${top_srcdir:?}/tests/package/tap.sh"
 
 # Every kernel has a wait (ACQBULK), touches no global memory above it, and has no non-coherent load (LDG.CONSTANT).
+# waits_and_loads_coherently FATBIN ARCHITECTURE
 waits_and_loads_coherently() {
-    awk '
-        function fail(what) { print kernel " for sm_" arch ": " what; failed = 1 }
-        function end_kernel() { if (kernel && !waited) fail("no wait"); kernel = "" }
-        /code for sm_/ { end_kernel(); arch = substr($3, 4) + 0 }
-        /Function :/ { end_kernel(); if (arch >= 90) { kernel = $3; waited = 0; kernels++ } }
+    cuobjdump -sass -arch "$2" "$1" >code.txt && awk -v arch="$2" '
+        function fail(what) { print kernel " for " arch ": " what; failed = 1 }
+        function end_kernel() { if (kernel && !waited) fail("no wait") }
+        /Function :/ { end_kernel(); kernel = $3; waited = 0 }
         !kernel { next }
         /ACQBULK/ { waited = 1 }
         / LDG[.A-Z0-9_]*\.CONSTANT/ { fail("a non-coherent load at " $1) }
         !waited && / (LDG|LDGSTS|LD|STG|ST|ATOMG|ATOM|REDG|RED)[. ]/ { fail("an access before the wait at " $1) }
-        END { end_kernel(); exit failed || !kernels }
-    ' "$1"
+        END { end_kernel(); exit failed || !kernel }
+    ' code.txt
+}
+
+# Disassembly is slow, so the older architectures are left out of it.
+new_architectures() {
+    cuobjdump -lelf "$1" | grep -oE 'sm_(9[0-9]|[0-9]{3})[a-z]?' | sort -u
+}
+
+for_each_architecture() {
+    cuobjdump -lelf "$1" || return
+    for architecture in $(new_architectures "$1"); do
+        waits_and_loads_coherently "$1" "$architecture" || return
+    done
+}
+
+# obstacle FATBIN
+obstacle() {
+    if [ -z "$NVCC" ]; then
+        echo "built without CUDA"
+    elif is_sanitized; then
+        echo "a build without sanitizers has the same machine code"
+    elif ! { command -v cuobjdump && command -v nvdisasm; } >/dev/null; then
+        echo "no cuobjdump and nvdisasm"
+    elif cuobjdump -lelf "$1" >/dev/null && [ -z "$(new_architectures "$1")" ]; then
+        echo "no machine code for sm_90 or later"
+    fi
 }
 
 PATH=$PATH:$(dirname "${NVCC:-.}")
-no_tools=$([ -n "$NVCC" ] || echo "built without CUDA")
-no_tools=${no_tools:-$({ command -v cuobjdump && command -v nvdisasm; } >/dev/null || echo "no cuobjdump and nvdisasm")}
 for fatbin in ${fatbins:?}; do
-    obstacle=$no_tools
-    if [ -z "$obstacle" ] && cuobjdump -sass "$top_builddir/$fatbin" >code.txt; then
-        grep -Eq 'code for sm_(9[0-9]|[0-9]{3})' code.txt || obstacle="no machine code for sm_90 or later"
-    fi
-    check_unless "$obstacle" "$(basename "$fatbin" .fatbin) waits first, and loads coherently" \
-        waits_and_loads_coherently code.txt
+    path=$top_builddir/$fatbin
+    check_unless "$(obstacle "$path")" "$(basename "$path" .fatbin) waits first, and loads coherently" \
+        for_each_architecture "$path"
 done

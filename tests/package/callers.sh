@@ -68,7 +68,7 @@ check_unless "$no_cmake" "find_package does without the MPI package" without_the
 check_unless "$(no_tool meson)" "Meson builds an example" with_meson
 
 check "nearest.cpp runs" from_cxx
-sanitized=$(! readelf -d "$libraries/libcudaprims.so" | grep -q libasan || echo "rustc does not link the sanitizers")
+sanitized=$(! is_sanitized || echo "rustc does not link the sanitizers")
 check_unless "${sanitized:-$(no_rust)}" "leaders.rs runs" from_rust
 
 no_ranks=$(no_mpi_fortran | grep . || [ -n "$MPIRUN" ] || echo "no mpirun")

@@ -60,6 +60,10 @@ build_fortran() {
     $FC -o "$1" "$top_srcdir/include/cudaprims/cudaprims.f90" "$2" $LDFLAGS -L"$libraries" -lcudaprims
 }
 
+is_sanitized() {
+    readelf -d "$libraries/libcudaprims.so" | grep -q libasan
+}
+
 no_tool() {
     command -v "$1" >/dev/null || echo "no $1"
 }
