@@ -4,8 +4,8 @@
 . "${top_srcdir:?}/tests/package/tap.sh"
 
 # u = x^2 has a second difference of 2 everywhere, so each residual is 2 - (2 + k / 8) for k from 0 to 3 in turn.
-echo "65536 cells: L1 12288, L2 59.8665, max 0.375" >expected.txt
+expected=$top_srcdir/tests/package/expected/residual.txt
 for ranks in 1 3; do
     check_unless "$([ -n "$MPIRUN" ] || echo "no mpirun")" "the residual norms on $ranks ranks" \
-        prints expected.txt "$top_srcdir/tests/mpi/start.sh" $ranks "$top_builddir/tests/mpi/residual"
+        prints "$expected" "$top_srcdir/tests/mpi/start.sh" $ranks "$top_builddir/tests/mpi/residual"
 done
