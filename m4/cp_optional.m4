@@ -35,18 +35,14 @@ AM_CONDITIONAL([HAVE_EMULATOR], [test $cp_have_emulator = yes])
 
 PKG_CHECK_MODULES([MPFR], [mpfr],
     [cp_have_mpfr=yes; AC_DEFINE([HAVE_MPFR], [1], [Define if the tests can use MPFR.])], [cp_have_mpfr=no])
-AM_CONDITIONAL([HAVE_MPFR], [test $cp_have_mpfr = yes])
 
-AC_ARG_VAR([FC], [Fortran compiler, for the test of the Fortran example])
+AC_ARG_VAR([FC], [Fortran compiler, for the tests of the Fortran module])
 AC_CHECK_PROGS([FC], [gfortran flang-new ifx nvfortran])
 ])
 
 # CP_BENCH_PEERS: what only the host benchmark uses.
 AC_DEFUN([CP_BENCH_PEERS], [
-PKG_CHECK_MODULES([TBB], [tbb],
-    [cp_have_tbb=yes; AC_DEFINE([HAVE_TBB], [1], [Define if the benchmark can use oneTBB.])], [cp_have_tbb=no])
-AM_CONDITIONAL([HAVE_TBB], [test $cp_have_tbb = yes])
+PKG_CHECK_MODULES([TBB], [tbb], [AC_DEFINE([HAVE_TBB], [1], [Define if the benchmark can use oneTBB.])], [:])
 PKG_CHECK_MODULES([HWY], [libhwy-contrib libhwy],
-    [cp_have_hwy=yes; AC_DEFINE([HAVE_HWY], [1], [Define if the benchmark can use Highway.])], [cp_have_hwy=no])
-AM_CONDITIONAL([HAVE_HWY], [test $cp_have_hwy = yes])
+    [AC_DEFINE([HAVE_HWY], [1], [Define if the benchmark can use Highway.])], [:])
 ])

@@ -38,8 +38,12 @@ tests_libsupport_la_SOURCES = \
 	tests/support/trial.h \
 	tests/support/trial_prepare.c
 test_libraries = tests/libsupport.la libcudaprims.la
+# For each program that has no LDADD of its own.
+LDADD = $(test_libraries)
+# Libtool then wraps no test program in a script, so debuggers can run them.
+$(check_PROGRAMS): private AM_LDFLAGS = -no-install
 
-# Programs that run on every back end. With -no-install they are not wrapped in scripts, so debuggers can run them.
+# Programs that run on every back end.
 backend_tests = \
 	tests/accumulator \
 	tests/exact \
@@ -57,37 +61,10 @@ backend_tests = \
 	tests/workspace
 check_PROGRAMS += $(backend_tests)
 
-tests_accumulator_LDADD = $(test_libraries)
-tests_accumulator_LDFLAGS = -no-install
 tests_exact_CPPFLAGS = $(AM_CPPFLAGS) $(MPFR_CFLAGS)
 tests_exact_LDADD = $(test_libraries) $(MPFR_LIBS)
-tests_exact_LDFLAGS = -no-install
-tests_faults_LDADD = $(test_libraries)
-tests_faults_LDFLAGS = -no-install
-tests_float_rules_LDADD = $(test_libraries)
-tests_float_rules_LDFLAGS = -no-install
-tests_fold_LDADD = $(test_libraries)
-tests_fold_LDFLAGS = -no-install
-tests_group_LDADD = $(test_libraries)
-tests_group_LDFLAGS = -no-install
-tests_handle_LDADD = $(test_libraries)
-tests_handle_LDFLAGS = -no-install
 tests_huge_CFLAGS = $(AM_CFLAGS) $(OPENMP_CFLAGS)
-tests_huge_LDADD = $(test_libraries)
-tests_huge_LDFLAGS = -no-install
-tests_index_faults_LDADD = $(test_libraries)
-tests_index_faults_LDFLAGS = -no-install
 tests_pitfalls_CFLAGS = $(AM_CFLAGS) $(OPENMP_CFLAGS)
-tests_pitfalls_LDADD = $(test_libraries)
-tests_pitfalls_LDFLAGS = -no-install
-tests_refusals_LDADD = $(test_libraries)
-tests_refusals_LDFLAGS = -no-install
-tests_sort_LDADD = $(test_libraries)
-tests_sort_LDFLAGS = -no-install
-tests_topk_LDADD = $(test_libraries)
-tests_topk_LDFLAGS = -no-install
-tests_workspace_LDADD = $(test_libraries)
-tests_workspace_LDFLAGS = -no-install
 
 # Each run of a program is a generated script: tests/NAME-host.sh, -emulator.sh or -gpu.sh. TEST_FLAGS adds options.
 backend_runs = $(backend_tests:=-host.sh) $(backend_tests:=-emulator.sh) $(backend_tests:=-gpu.sh)

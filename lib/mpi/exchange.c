@@ -57,9 +57,9 @@ static int make_far_type(size_t begin, size_t bytes, MPI_Datatype *type)
         return code;
     const size_t rest = bytes % CP_MPI_BLOCK_BYTES;
     const int counts[] = {(int)(bytes / CP_MPI_BLOCK_BYTES), (int)rest};
-    const MPI_Aint places[] = {(MPI_Aint)begin, (MPI_Aint)(begin + bytes - rest)};
+    const MPI_Aint displacements[] = {(MPI_Aint)begin, (MPI_Aint)(begin + bytes - rest)};
     MPI_Datatype types[] = {block, MPI_BYTE};
-    code = MPI_Type_create_struct(2, counts, places, types, type);
+    code = MPI_Type_create_struct(2, counts, displacements, types, type);
     MPI_Type_free(&block);
     return code == MPI_SUCCESS ? MPI_Type_commit(type) : code;
 }

@@ -8,18 +8,15 @@ mpi_test_sources = tests/mpi/failures.c tests/mpi/floats.c tests/mpi/gpu.c tests
 tests_mpi_ranks_SOURCES = $(mpi_test_sources)
 tests_mpi_ranks_CPPFLAGS = $(AM_CPPFLAGS) $(MPI_CFLAGS)
 tests_mpi_ranks_LDADD = libcudaprims-mpi.la $(test_libraries) $(MPI_LIBS)
-tests_mpi_ranks_LDFLAGS = -no-install
 
 # The same tests, on a build that treats 1,000 bytes as it does the 2 GB that an int can count.
 tests_mpi_small_blocks_SOURCES = $(mpi_test_sources) $(mpi_sources)
 tests_mpi_small_blocks_CPPFLAGS = $(AM_CPPFLAGS) $(MPI_CFLAGS) -DCP_MPI_BLOCK_BYTES=1000
 tests_mpi_small_blocks_LDADD = $(test_libraries) $(MPI_LIBS)
-tests_mpi_small_blocks_LDFLAGS = -no-install
 
 tests_mpi_residual_SOURCES = examples/residual.c
 tests_mpi_residual_CPPFLAGS = $(AM_CPPFLAGS) $(MPI_CFLAGS)
 tests_mpi_residual_LDADD = libcudaprims-mpi.la libcudaprims.la $(MPI_LIBS)
-tests_mpi_residual_LDFLAGS = -no-install
 
 # tests/mpi/N-PROGRAM starts the program on N ranks; the rules of tests/local.mk choose the back end.
 mpi_starters = tests/mpi/1-ranks tests/mpi/2-ranks tests/mpi/3-ranks tests/mpi/4-ranks tests/mpi/3-small_blocks

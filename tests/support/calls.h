@@ -19,7 +19,6 @@ struct call_facts {
     enum results results;
     enum other_array other;
     bool takes_segments, takes_ends, takes_width, takes_positions;
-    bool sorts;
     bool orders_keys;  /* and so takes skipped bits and CUDAPRIMS_NAN_LAST */
     bool has_out_type; /* of the caller's choice */
     bool has_values;
@@ -44,10 +43,5 @@ const struct call_facts *call_facts(cudaprims_call call);
 
 /* The calls are numbered from 1 to this. */
 unsigned call_count(void);
-
-static inline bool call_sorts(cudaprims_call call)
-{
-    return call_facts(call)->sorts;
-}
 
 #endif

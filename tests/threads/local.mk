@@ -9,14 +9,10 @@ thread_test_libraries = tests/threads/libprocess.la $(test_libraries)
 
 # This one opens the library itself.
 tests_threads_late_load_CFLAGS = $(AM_CFLAGS) $(OPENMP_CFLAGS) -DLIBRARY='"$(abs_builddir)/.libs/libcudaprims.so"'
+tests_threads_late_load_LDADD =
 EXTRA_tests_threads_late_load_DEPENDENCIES = libcudaprims.la
 tests_threads_openmp_CFLAGS = $(AM_CFLAGS) $(OPENMP_CFLAGS)
 tests_threads_openmp_LDADD = $(thread_test_libraries)
-tests_threads_openmp_LDFLAGS = -no-install
 tests_threads_pool_LDADD = $(thread_test_libraries)
-tests_threads_pool_LDFLAGS = -no-install
-tests_threads_small_stack_LDADD = $(test_libraries)
-tests_threads_small_stack_LDFLAGS = -no-install
 # This one calls cp_team_for(), which the library does not export.
 tests_threads_team_LDADD = $(thread_test_libraries) libhost.la
-tests_threads_team_LDFLAGS = -no-install
