@@ -149,7 +149,7 @@ racecheck() {
     watch grouping ./driver/group_routes --cases=200
     watch topk ./driver/topk_routes --cases=200
     watch sort-extras ./sort --cases=80 --max-items=100000 --filter=extras_together
-    for group in warps blocks arrays sorts; do
+    for group in warps blocks arrays float_sums sorts; do
         start racecheck-device-$group "${watcher[@]}" ./device/gpu $group
     done
 }
