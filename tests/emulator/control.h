@@ -1,9 +1,6 @@
 /* What a test can set in the stand-in driver, and see of it: its symbol `cp_emulator`. Touch it only while no other
- * thread is calling the driver. The environment sets the first values:
- *
- *   CUDAPRIMS_EMULATOR_GPU     compute capability, such as 75 (64 KB of shared memory a block), 86 (99 KB) or 90 (227
- * KB) CUDAPRIMS_EMULATOR_SEED    of the scheduler and the garbage CUDAPRIMS_EMULATOR_BLOCKS  blocks in flight;
- * otherwise drawn for each launch CUDAPRIMS_EMULATOR_RECORD  a file that gains a line for each kernel that runs */
+ * thread is calling the driver. The variables in docs/testing.md set the first values. CUDAPRIMS_EMULATOR_RECORD names
+ * a file that gains a line for each kernel that runs. */
 #ifndef CP_EMULATOR_CONTROL_H
 #define CP_EMULATOR_CONTROL_H
 

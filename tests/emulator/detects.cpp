@@ -2,6 +2,7 @@
 #include "launch.hpp"
 #include <algorithm>
 #include <cstdio>
+#include <cudaprims/detail/arch.cuh>
 #include <string>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -65,6 +66,22 @@ void misaligned_vector()
     __ldg(reinterpret_cast<uint4 *>(&vectors[0].z));
 }
 
+template <bool Awaits> void copy_and_read()
+{
+    using cudaprims::detail::vector;
+    static const vector source = {{1, 2, 3, 4}};
+    __shared__ vector copies[64];
+    cudaprims::detail::start_copy(&copies[threadIdx.x], &source);
+    if (Awaits)
+        cudaprims::detail::await_copies();
+    expect(copies[threadIdx.x].words[0] == 1);
+}
+
+void false_uniform()
+{
+    cudaprims::detail::uniform(threadIdx.x / 16);
+}
+
 unsigned wrong_results(void (*kernel)(), unsigned threads)
 {
     wrong = 0;
@@ -100,10 +117,14 @@ bool dies(void (*kernel)(), std::initializer_list<const char *> words)
 
 int main()
 {
+    emulator::strict_one_in = 1;
     const std::pair<const char *, bool> results[] = {
         {"collectives give a GPU's results", wrong_results(collectives, 40) == 0},
         {"a missing block barrier shows", wrong_results(without_barrier<32>, 64) > 0},
         {"a missing warp barrier shows", wrong_results(without_barrier<1>, 64) > 0},
+        {"an awaited copy arrives", wrong_results(copy_and_read<true>, 64) == 0},
+        {"a missing wait for a copy shows", wrong_results(copy_and_read<false>, 64) > 0},
+        {"a word that is not uniform is caught", dies(false_uniform, {"uniform"})},
         {"crossed barriers are a deadlock", dies(crossed_barriers, {"deadlock"})},
         {"an endless wait is a deadlock", dies(endless_wait, {"deadlock"})},
         {"an overrun of shared memory is caught", dies(shared_overrun, {"past 63 bytes", "AddressSanitizer"})},

@@ -98,6 +98,21 @@ template <class T> T *aligned(T *address)
     return address;
 }
 
+template <class T> void start_copy(T *to, const T *from)
+{
+    if (is_strict)
+        defer_copy(aligned(to), aligned(from), sizeof(T));
+    else
+        *to = *from;
+}
+
+// On a GPU, uniform() is a shuffle from lane 0. So the whole warp must come, with the same word in every lane.
+inline void check_uniform(unsigned word)
+{
+    if (is_strict && shuffle(~0U, word, 0, 32) != word)
+        die("lane %u differs from lane 0 in a word that should be uniform", here->lane);
+}
+
 // As a GPU converts: saturating, and NaN to 0.
 template <class To> To saturate(double value, double least, double most)
 {

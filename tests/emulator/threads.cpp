@@ -7,6 +7,7 @@
 #include <cstdarg>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <list>
 #include <vector>
 
@@ -15,6 +16,7 @@ namespace emulator
 
 const Position *here;
 const Kernel *Kernel::first;
+unsigned strict_one_in = getenv("CUDAPRIMS_EMULATOR_STRICT") ? 1 : 32;
 
 namespace
 {
@@ -26,10 +28,17 @@ constexpr unsigned deadlock_spins = 4'000'000;
 struct Warp;
 struct Block;
 
+struct Copy {
+    void *to;
+    const void *from;
+    size_t bytes;
+};
+
 struct Thread {
     Fiber fiber;
     Warp *warp;
     Position position;
+    std::vector<Copy> copies; // that it has yet to wait for
 };
 
 // Each mask has a bit for each lane. A live lane is in one of the others, or is the one that runs.
@@ -196,6 +205,7 @@ void thread_life()
 {
     for (;;) {
         grid->body(grid->argument);
+        self->copies.clear();
         Warp &warp = *self->warp;
         warp.live &= ~(1U << here->lane);
         warp.block->live--;
@@ -306,6 +316,7 @@ void run(const Grid &launched)
         machine = new Machine;
     grid = &launched;
     blocks_started = 0;
+    is_strict = random_below(strict_one_in) == 0;
     std::vector<Block *> &blocks = machine->blocks;
     for (;;) {
         while (blocks.size() < grid->blocks_in_flight && blocks_started < volume(grid->blocks))
@@ -350,6 +361,19 @@ Votes meet_block(bool vote, unsigned id, unsigned threads)
     try_barrier(block, id, threads ? threads : block.live);
     run_another();
     return warp.votes;
+}
+
+void defer_copy(void *to, const void *from, size_t bytes)
+{
+    memset(to, static_cast<int>(random_below(256)), bytes);
+    self->copies.push_back({to, from, bytes});
+}
+
+void finish_copies()
+{
+    for (const Copy &copy : self->copies)
+        memcpy(copy.to, copy.from, copy.bytes);
+    self->copies.clear();
 }
 
 void spin()

@@ -24,6 +24,9 @@ struct Grid {
 
 void run(const Grid &launched);
 
+// One launch in so many is strict: it makes the checks that would slow every test down.
+extern unsigned strict_one_in;
+
 // Reports what the program under test did wrong, and aborts.
 [[noreturn]] void die(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
@@ -52,6 +55,7 @@ struct Position {
 
 extern const Position *here;
 inline bool has_awaited; // some thread of this grid, the kernel before it
+inline bool is_strict;   // this grid
 
 enum class Collective { sync, shuffle, ballot, match };
 
@@ -64,6 +68,10 @@ struct Votes {
 
 // Waits at barrier `id` for `threads` threads of the block; for 0, all that have not returned.
 Votes meet_block(bool vote, unsigned id = 0, unsigned threads = 0);
+
+// An asynchronous copy, as late as a GPU may make it: `to` holds garbage until this thread calls finish_copies().
+void defer_copy(void *to, const void *from, size_t bytes);
+void finish_copies();
 
 // From a loop that waits for another thread.
 void spin();

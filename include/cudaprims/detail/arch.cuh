@@ -37,6 +37,8 @@ __device__ __forceinline__ unsigned uniform(unsigned word)
 {
 #if CUDAPRIMS_ARCH
     word = __shfl_sync(all_lanes, word, 0);
+#elif defined(CUDAPRIMS_EMULATED)
+    emulator::check_uniform(word);
 #endif
     return word;
 }
@@ -235,6 +237,8 @@ template <class T> __device__ __forceinline__ void start_copy(T *to, const T *fr
     asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(static_cast<uint32_t>(__cvta_generic_to_shared(to))),
                  "l"(__cvta_generic_to_global(from)), "n"(sizeof(T))
                  : "memory");
+#elif defined(CUDAPRIMS_EMULATED)
+    emulator::start_copy(to, from);
 #else
     *to = *from;
 #endif
@@ -251,7 +255,7 @@ __device__ __forceinline__ void start_last_copy(vector *to, const vector *from)
                  "l"(__cvta_generic_to_global(from)), "l"(policy)
                  : "memory");
 #else
-    *to = *from;
+    start_copy(to, from);
 #endif
 }
 
@@ -259,6 +263,9 @@ __device__ __forceinline__ void await_copies()
 {
 #if CUDAPRIMS_ARCH >= 800
     asm volatile("cp.async.wait_all;" ::: "memory");
+#elif defined(CUDAPRIMS_EMULATED)
+    if (emulator::is_strict)
+        emulator::finish_copies();
 #endif
 }
 

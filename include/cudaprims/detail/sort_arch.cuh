@@ -1,4 +1,5 @@
-// The architecture-specific instructions of the sorts, each with a portable form.
+// More architecture-specific instructions, each with a portable form: those that block_sort and the library's kernels
+// need, and scans and reductions in a user's kernel do not.
 #pragma once
 
 #include "arch.cuh"
@@ -175,7 +176,7 @@ template <class T> __device__ __forceinline__ void start_copy(opaque_shared<T> s
                      "n"(sizeof(T))
                      : "memory");
 #else
-    shared[index] = *global;
+    start_copy(&shared[index], global);
 #endif
 }
 
@@ -202,12 +203,14 @@ __device__ __forceinline__ uint32_t load_acquiring(const uint32_t *flag)
 #endif
 }
 
-// A number that a caller cannot foresee. The emulator has no clock, and is meant to repeat itself.
+// A number that a caller cannot foresee, and that may differ from thread to thread.
 __device__ __forceinline__ uint32_t clock_seed()
 {
     uint32_t cycles = 0;
 #if CUDAPRIMS_ARCH
     asm volatile("mov.u32 %0, %%clock;" : "=r"(cycles));
+#elif defined(CUDAPRIMS_EMULATED)
+    cycles = emulator::random_below(~0U);
 #endif
     return cycles * 0x9e3779b1U;
 }
