@@ -38,6 +38,12 @@ static inline uint64_t cp_blocks_in_shared(const struct cp_gpu *gpu, size_t byte
     return gpu->shared_per_multiprocessor / cp_max(1, bytes + cp_reserved_shared_bytes(gpu));
 }
 
+/* The blocks that the whole GPU holds at once, if a multiprocessor has registers for so many. */
+static inline uint64_t cp_resident_blocks(const struct cp_gpu *gpu, uint64_t by_registers, size_t shared_bytes)
+{
+    return gpu->multiprocessors * cp_max(1, cp_min(by_registers, cp_blocks_in_shared(gpu, shared_bytes)));
+}
+
 /* False with 64 or 100 KB of shared memory. The kernels with decoupled look-back then get smaller tiles, so that some
  * blocks can still work while others wait. Code for 8.0 runs on both kinds of GPU, so only a planner can tell. */
 static inline bool cp_holds_large_tiles(const struct cp_gpu *gpu)

@@ -26,7 +26,21 @@ __device__ __forceinline__ auto with_size(unsigned size, Visit visit)
         return size == Most ? visit(constant<Most>{}) : with_size<Least, Most / 2>(size, visit);
 }
 
-// The same for a flag.
+// The same, but `visit` gets a value of the unsigned type of that size.
+template <unsigned Least = 1, unsigned Most = 8, class Visit>
+__device__ __forceinline__ auto with_unit(unsigned size, Visit visit)
+{
+    return with_size<Least, Most>(size, [&](auto fixed) { return visit(unsigned_of<decltype(fixed)::value>{}); });
+}
+
+// with_unit() for the `key_bytes` of a kernel that holds its keys in a `Word`: 32 bits for all but the widest.
+template <class Word, class Params, class Visit>
+__device__ __forceinline__ void with_key(const Params &params, Visit visit)
+{
+    with_unit<sizeof(Word) == 8 ? 8 : 1, sizeof(Word)>(params.key_bytes, visit);
+}
+
+// Calls `visit` with a flag as a constant.
 template <class Visit> __device__ __forceinline__ auto with_flag(bool flag, Visit visit)
 {
     return flag ? visit(std::true_type{}) : visit(std::false_type{});

@@ -23,6 +23,7 @@ EXTRA_DIST += \
 	lib/kernels/shared_address.cuh \
 	lib/kernels/span.cuh \
 	lib/kernels/status.cuh \
+	lib/kernels/team_sums.cuh \
 	lib/kernels/tile.cuh \
 	lib/kernels/tile.h
 

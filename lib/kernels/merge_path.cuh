@@ -29,12 +29,6 @@ __device__ __forceinline__ uint64_t partition_point(uint64_t count, Before is_be
     return first;
 }
 
-// The path's length up to the last segment's end, or with bad offsets some length that the array allows.
-__device__ __forceinline__ uint64_t merge_path_length(const cp_segments &segments, const cp_merge_path &path)
-{
-    return least(cp_segment_begin(&segments, segments.count), segments.items) + segments.count * path.end_weight;
-}
-
 // Where range `index` begins, for each group of lanes as above. With bad offsets the answer is any, with `segment` at
 // most the count.
 template <unsigned Lanes>

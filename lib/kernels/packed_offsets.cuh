@@ -15,7 +15,8 @@ namespace cp
 {
 
 // Calls `visit(segment, length)` for 32 segments at a time, a lane each. The length is 0 from `end` on, and for a
-// segment whose bounds are wrong. The tests are cp_segment_fault()'s, on bounds that are all loaded before any is used.
+// segment whose bounds are wrong. All of a batch's bounds are loaded before any is used. So the next segment's
+// beginning is compared here: cp_segment_fault() would load it, and wait, for one segment after another.
 template <class Visit>
 __device__ __forceinline__ void for_each_length(const cp_packing_params &params, uint64_t live, uint64_t first,
                                                 uint64_t end, Visit visit)

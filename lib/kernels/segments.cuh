@@ -26,6 +26,14 @@ __device__ __forceinline__ extent segment_extent(const cp_segments &segments, ui
     return {0, 0};
 }
 
+// What is wrong with one of the `live` segments, in a call that writes indices into it.
+__device__ __forceinline__ cp_fault indexed_segment_fault(const cp_segments &segments, const cp_index_limits &limits,
+                                                          uint64_t live, uint64_t segment, uint64_t begin, uint64_t end)
+{
+    const cp_fault fault = cp_segment_fault(&segments, live, segment, begin, end);
+    return fault == CP_FAULT_NONE && cp_indices_overflow(&limits, begin, end) ? CP_FAULT_INDEX : fault;
+}
+
 // How many segments there are; none, if their live count is wrong. Only a thread that `reports` notes that fault.
 __device__ __forceinline__ uint64_t checked_live_segments(const cp_segments &segments, uint32_t *fault_slot,
                                                           bool reports)

@@ -64,17 +64,7 @@ public:
     }
 
     // Calls `visit(index, input, wanted, output)` for the chunks of this thread's run, from the `first`, that begin
-    // before position `end`.
-    template <class Visit> __device__ void for_each_chunk(unsigned end, Visit visit, unsigned first = 0) const
-    {
-        const auto goes_on = [&](auto... arguments) {
-            visit(arguments...);
-            return true;
-        };
-        for_chunks_while(end, goes_on, first);
-    }
-
-    // The same, until `visit` returns false. Returns the index at which it stopped.
+    // before position `end`, until it returns false. Returns the index at which it stopped.
     template <class Visit> __device__ unsigned for_chunks_while(unsigned end, Visit visit, unsigned first = 0) const
     {
         const vector *from = input() + first * arrays.in_size();
@@ -177,5 +167,16 @@ private:
         return vector_at(index, arrays.layout().in_shift) + (index >> arrays.layout().in_shift < 32 ? lead() : 0);
     }
 };
+
+// A tile's for_chunks_while(), for a `visit` that never stops it.
+template <class Tile, class Visit>
+__device__ __forceinline__ void for_each_chunk(const Tile &tile, unsigned end, Visit visit, unsigned first = 0)
+{
+    const auto goes_on = [&](auto... arguments) {
+        visit(arguments...);
+        return true;
+    };
+    tile.for_chunks_while(end, goes_on, first);
+}
 
 } // namespace cp

@@ -155,7 +155,7 @@ template <class Team, class Keys, unsigned Items> struct order_finder {
         }
         team.sync();
         const unsigned items = opaque(group.items), to_position = opaque(group.first - runs.first_seat(group));
-        runs.for_places(group, [&](unsigned j, unsigned seat, unsigned bits) {
+        runs.for_positions(group, [&](unsigned j, unsigned seat, unsigned bits) {
             const unsigned position = to_position + seat + (proxies[j] & ((1U << bits) - 1));
             proxies[j] = proxies[j] >> bits << label_bits() | (at(j < items ? position : 0) & label_mask());
         });

@@ -86,7 +86,7 @@ template <class Team, unsigned Items> struct tied_runs {
     }
 
     // Calls `use(j, seat, bits)` with the start of the run that holds the thread's j-th position, and its index's bits.
-    template <class Use> __device__ __forceinline__ void for_places(const sort_group &group, Use use) const
+    template <class Use> __device__ __forceinline__ void for_positions(const sort_group &group, Use use) const
     {
         const unsigned own_seat = opaque(first_seat(group));
         const uint32_t starts = opaque(heads);
@@ -107,7 +107,7 @@ template <class Team, unsigned Items> struct tied_runs {
         const uint32_t digit_mask = (1U << digit_bits(seat_bits)) - 1,
                        seat_weight = opaque((1U << (32 - seat_bits)) - 1);
         const unsigned own_seat = opaque(first_seat(group));
-        for_places(group, [&](unsigned j, unsigned seat, unsigned bits) {
+        for_positions(group, [&](unsigned j, unsigned seat, unsigned bits) {
             proxies[j] = seat * seat_weight + own_seat + j + ((digit_at(j) & digit_mask) << bits);
         });
     }

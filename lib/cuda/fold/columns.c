@@ -148,8 +148,7 @@ static struct shape shape_of(const struct cp_gpu *gpu, const struct cp_job *job)
 
 static uint64_t wave_of(const struct cp_gpu *gpu)
 {
-    return gpu->multiprocessors *
-           cp_min(CP_COLUMN_BLOCKS, cp_blocks_in_shared(gpu, tile_bytes(gpu) + CP_COLUMN_STATIC_BYTES));
+    return cp_resident_blocks(gpu, CP_COLUMN_BLOCKS, tile_bytes(gpu) + CP_COLUMN_STATIC_BYTES);
 }
 
 struct plan {

@@ -72,8 +72,8 @@ static struct shape walk_shape(const struct cp_gpu *gpu, const struct cp_job *jo
     } footprints[] = {CP_MONOIDS(FOOTPRINT_OF, )};
     const enum cp_monoid monoid = cp_fold_monoid(job);
     const unsigned block_bytes = footprints[monoid].bytes + CP_WALK_STATIC_BYTES;
-    const uint64_t resident = cp_min(footprints[monoid].blocks, cp_blocks_in_shared(gpu, block_bytes));
-    const uint64_t even = blocks_for(job, CP_WALK_END_WEIGHT, gpu->multiprocessors * resident * WARPS);
+    const uint64_t resident = cp_resident_blocks(gpu, footprints[monoid].blocks, block_bytes);
+    const uint64_t even = blocks_for(job, CP_WALK_END_WEIGHT, resident * WARPS);
     const unsigned length = (unsigned)cp_max(CP_WALK_SHORTEST, cp_min(even, LONGEST));
     return (struct shape){blocks_for(job, CP_WALK_END_WEIGHT, (uint64_t)WARPS * length), CP_CHUNK_ITEMS, length,
                           .end_weight = CP_WALK_END_WEIGHT};

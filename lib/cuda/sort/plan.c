@@ -43,7 +43,7 @@ static bool takes_small(const struct cp_sort_plan *plan, const struct cp_gpu *gp
     return is_wanted(gpu, CP_ROUTE_SMALL, pays || plan->value_bytes > CP_WIDEST_CARRIED);
 }
 
-/* At most: see describe_arrays(). */
+/* A bound on the `slot_bytes` that describe_arrays() chooses once it knows the arrays' alignment. */
 static unsigned widest_slot(const struct cp_sort_plan *plan)
 {
     return plan->value_bytes >= 8 ? 8 : cp_word_bytes(&plan->params);

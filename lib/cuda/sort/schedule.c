@@ -16,8 +16,7 @@ unsigned cp_sort_resident_threads(const struct cp_gpu *gpu, enum cp_kernel kerne
 static uint64_t resident_blocks(const struct cp_gpu *gpu, const struct cp_sort_launch *launch)
 {
     const uint64_t by_threads = cp_sort_resident_threads(gpu, launch->kernel) / launch->shape.threads;
-    const uint64_t by_shared = cp_blocks_in_shared(gpu, launch->shape.shared_bytes);
-    return gpu->multiprocessors * cp_max(1, cp_min(by_threads, by_shared));
+    return cp_resident_blocks(gpu, by_threads, launch->shape.shared_bytes);
 }
 
 static void add(struct cp_sort_schedule *schedule, struct cp_sort_launch launch, uint64_t blocks)

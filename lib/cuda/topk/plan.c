@@ -34,15 +34,10 @@ static unsigned capacity(const struct cp_topk_params *params, unsigned threads)
     return threads * cp_topk_thread_entries(params->key_bytes);
 }
 
-static uint64_t resident_blocks(const struct cp_gpu *gpu, unsigned by_registers, size_t shared_bytes)
-{
-    const uint64_t by_shared = cp_blocks_in_shared(gpu, shared_bytes);
-    return gpu->multiprocessors * cp_max(1, cp_min(by_registers, by_shared));
-}
-
 static uint64_t resident_buffers(const struct cp_gpu *gpu, const struct cp_topk_params *params, unsigned threads)
 {
-    return resident_blocks(gpu, CP_TOPK_RESIDENT_THREADS / threads, cp_topk_buffer_bytes(params->key_bytes, threads));
+    return cp_resident_blocks(gpu, CP_TOPK_RESIDENT_THREADS / threads,
+                              cp_topk_buffer_bytes(params->key_bytes, threads));
 }
 
 /* The smallest block whose buffer holds a whole segment, or else twice k; 0 if the GPU has none. */
@@ -212,7 +207,7 @@ static struct cp_topk_launch tournament_for(struct cp_topk_params *params, const
                          : (unsigned)cp_divide_up(lane_vectors * vector_keys, chunk_keys(params));
     const size_t shared_bytes = (size_t)CP_TOURNAMENT_BLOCK * 16 * cp_lane_vectors(params->key_bytes, params->chunks);
     const uint64_t batch = 32U >> lane_bits;
-    const uint64_t warps = resident_blocks(gpu, CP_TOURNAMENT_BLOCKS, shared_bytes) * CP_TOURNAMENT_WAVES * WARPS;
+    const uint64_t warps = cp_resident_blocks(gpu, CP_TOURNAMENT_BLOCKS, shared_bytes) * CP_TOURNAMENT_WAVES * WARPS;
     const uint64_t share = cp_divide_up(segments->count, warps * batch) * batch;
     return (struct cp_topk_launch){
         .kernel = KERNEL_FOR(params, tournament),
@@ -290,7 +285,7 @@ struct cp_topk_launch cp_topk_plan_copy(const struct cp_gpu *gpu, const struct c
     while (1U << lane_bits < CP_TOPK_COPY_BLOCK && (uint64_t)CP_TOPK_COPY_ITEMS << lane_bits < params->k)
         lane_bits++;
     const uint64_t tasks = cp_divide_up(params->segments.count, CP_TOPK_COPY_BLOCK >> lane_bits) *
-                           cp_topk_row_pieces(params->k, lane_bits);
+                           cp_topk_row_slices(params->k, lane_bits);
     const uint64_t wave = (uint64_t)gpu->multiprocessors * (CP_TOPK_RESIDENT_THREADS / CP_TOPK_COPY_BLOCK);
     return (struct cp_topk_launch){.kernel = CP_KERNEL_topk_copy,
                                    .shape = {(unsigned)cp_min(tasks, CP_TOPK_COPY_WAVES * wave), CP_TOPK_COPY_BLOCK, 0},

@@ -2,7 +2,7 @@
 // coalesced, in the widest units that the array's address and width allow.
 //
 // Bytes are numbered as if the tile were dense. In shared memory, padding follows each run. In global memory, the other
-// strips follow each row, and with `ends` a gap follows each segment, which divides the tile into pieces.
+// strips follow each row, and with `ends` a gap follows each segment, which divides the tile into stretches.
 #pragma once
 
 #include "kernels/fold/chunk.cuh"
@@ -13,8 +13,8 @@
 namespace cp::fold
 {
 
-// Consecutive rows of the array. A piece begins where the one before it ends.
-struct alignas(16) tile_piece {
+// Consecutive rows of the array. A stretch begins where the one before it ends.
+struct alignas(16) tile_stretch {
     uintptr_t origin; // the address that the tile's byte 0 would have
     unsigned end;     // a byte of the tile
 };
@@ -32,19 +32,19 @@ public:
     }
 
     // The whole block calls this, which starts with a barrier. Loads are complete after await_copies().
-    __device__ void move(tile_piece (&pieces)[CP_TILE_THREADS], const cp_segments &packed,
+    __device__ void move(tile_stretch (&stretches)[CP_TILE_THREADS], const cp_segments &packed,
                          const merge_path_range &own) const
     {
         const unsigned end = own.items.end * layout.pitch;
         unsigned begin = own.items.begin * layout.pitch;
 #pragma unroll 1
         for (unsigned first = 0; first == 0 || begin < end; first += CP_TILE_THREADS) {
-            const tile_piece found = piece_of(packed, own, first + threadIdx.x);
+            const tile_stretch found = stretch_of(packed, own, first + threadIdx.x);
             __syncthreads();
-            pieces[threadIdx.x] = found;
+            stretches[threadIdx.x] = found;
             __syncthreads();
-            const unsigned reached = pieces[CP_TILE_THREADS - 1].end;
-            move_pieces(pieces, begin, reached, end);
+            const unsigned reached = stretches[CP_TILE_THREADS - 1].end;
+            move_stretches(stretches, begin, reached, end);
             begin = reached;
         }
     }
@@ -56,7 +56,7 @@ private:
     // The units that one thread moves.
     struct units {
         unsigned byte, end, step;     // in the tile
-        uint64_t offset, global_step; // from a piece's origin
+        uint64_t offset, global_step; // from a stretch's origin
     };
 
     const cp_column_params &params;
@@ -67,9 +67,9 @@ private:
 
     __device__ unsigned size() const { return Loads ? params.tile.source.size : params.tile.sink.size; }
 
-    // That of the range's segment `index`. The one after the last end goes on beyond the tile, and later ones are
-    // empty.
-    __device__ tile_piece piece_of(const cp_segments &packed, const merge_path_range &own, unsigned index) const
+    // The rows of the range's segment `index`. The segment after the last end goes on beyond the tile, and later ones
+    // are empty.
+    __device__ tile_stretch stretch_of(const cp_segments &packed, const merge_path_range &own, unsigned index) const
     {
         uint64_t origin = own.items.origin;
         unsigned end = own.items.end;
@@ -83,27 +83,27 @@ private:
     }
 
     // Moves the bytes from `begin` to `end`, of a tile that has so many `bytes`.
-    __device__ void move_pieces(const tile_piece *pieces, unsigned begin, unsigned end, unsigned bytes) const
+    __device__ void move_stretches(const tile_stretch *stretches, unsigned begin, unsigned end, unsigned bytes) const
     {
         const unsigned unit = layout.unit, lane = threadIdx.x % 32;
         if ((begin | end) & (unit - 1)) {
-            // Only a single piece of whole rows can have loose bytes, fewer than 16 at each end.
+            // Only a single stretch of whole rows can have loose bytes, fewer than 16 at each end.
             const unsigned first_whole = least((begin + unit - 1) & -unit, end);
             const unsigned end_whole = greatest(end & -unit, first_whole);
             const unsigned byte = lane < 16 ? begin + lane : end_whole + lane - 16;
             if (threadIdx.x < 32 && byte < (lane < 16 ? first_whole : end))
-                move_unit<char>(pieces->origin + byte, byte);
+                move_unit<char>(stretches->origin + byte, byte);
             begin = first_whole;
             end = end_whole;
         }
-        // In a strip, a thread goes down one place in the rows. Whole rows are one stretch, and a warp takes a quarter
-        // of that, so that it passes only a quarter of the pieces.
+        // In a strip, a thread takes the same bytes of each row. Whole rows are consecutive, and a warp takes a quarter
+        // of that, so that it passes only a quarter of the stretches.
         const unsigned round_bytes = layout.rows_at_once ? layout.rows_at_once * layout.pitch : CP_TILE_THREADS * unit;
 #pragma unroll 1
-        for (unsigned place = threadIdx.x * unit; place < round_bytes; place += CP_TILE_THREADS * unit) {
+        for (unsigned first_byte = threadIdx.x * unit; first_byte < round_bytes; first_byte += CP_TILE_THREADS * unit) {
             units own;
             if (layout.rows_at_once) {
-                const unsigned byte = begin + place, row = __umulhi(byte, layout.per_pitch);
+                const unsigned byte = begin + first_byte, row = __umulhi(byte, layout.per_pitch);
                 const unsigned within = byte - row * layout.pitch;
                 own = {byte, within < used_bytes ? end : 0, round_bytes, row * layout.row_bytes + within,
                        layout.rows_at_once * layout.row_bytes};
@@ -113,22 +113,21 @@ private:
                 const unsigned low = threadIdx.x / 32 * quarter, byte = greatest(begin, low) + lane * unit;
                 own = {byte, least(end, low + quarter), 32 * unit, byte, uint64_t{32} * unit};
             }
-            move_units(pieces, own);
+            move_units(stretches, own);
         }
     }
 
-    __device__ void move_units(const tile_piece *pieces, units own) const
+    __device__ void move_units(const tile_stretch *stretches, units own) const
     {
         if (params.given.ends) {
 #pragma unroll 1
             for (unsigned skipped = CP_TILE_THREADS / 2; skipped > 0; skipped /= 2)
-                pieces += pieces[skipped - 1].end <= own.byte ? skipped : 0;
+                stretches += stretches[skipped - 1].end <= own.byte ? skipped : 0;
         }
         if (layout.unit == 16)
-            move_units_of<vector>(pieces, own);
+            move_units_of<vector>(stretches, own);
         else
-            with_size<1, 4>(layout.unit,
-                            [&](auto size) { move_units_of<unsigned_of<decltype(size)::value>>(pieces, own); });
+            with_unit<1, 4>(layout.unit, [&]<class Unit>(Unit) { move_units_of<Unit>(stretches, own); });
     }
 
     template <class Unit> __device__ Unit *staged(unsigned byte) const
@@ -156,9 +155,9 @@ private:
     // Moves `Batch` units at a time, while there are so many, and leaves the rest in `own`. Their addresses come first,
     // so that no branch parts the accesses.
     template <class Unit, unsigned Batch, bool HasGaps>
-    __device__ void move_batches(const tile_piece *&piece, units &own) const
+    __device__ void move_batches(const tile_stretch *&stretch, units &own) const
     {
-        tile_piece current = *piece;
+        tile_stretch current = *stretch;
 #pragma unroll 1
         for (; own.byte + (Batch - 1) * own.step < own.end; own.byte += Batch * own.step) {
             uintptr_t addresses[Batch];
@@ -167,7 +166,7 @@ private:
                 if constexpr (HasGaps) {
 #pragma unroll 1
                     while (own.byte + i * own.step >= current.end)
-                        current = *++piece;
+                        current = *++stretch;
                 }
                 addresses[i] = current.origin + own.offset;
             }
@@ -187,14 +186,14 @@ private:
         }
     }
 
-    template <class Unit> __device__ void move_units_of(const tile_piece *piece, units own) const
+    template <class Unit> __device__ void move_units_of(const tile_stretch *stretch, units own) const
     {
         // Loads that wait need many under way. With words, the copying takes more instructions than the folding.
         if (sizeof(Unit) == 4 && !params.given.ends)
-            move_batches<Unit, 8, false>(piece, own);
+            move_batches<Unit, 8, false>(stretch, own);
         if constexpr (waits<Unit> || sizeof(Unit) == 4)
-            move_batches<Unit, waits<Unit> ? 8 : 4, true>(piece, own);
-        move_batches<Unit, 1, true>(piece, own);
+            move_batches<Unit, waits<Unit> ? 8 : 4, true>(stretch, own);
+        move_batches<Unit, 1, true>(stretch, own);
     }
 };
 

@@ -19,7 +19,7 @@ namespace cp::fold
 {
 
 // Where a tile lies. All its threads have the same.
-struct tile_place {
+struct tile_location {
     unsigned range, strip;
     unsigned columns;    // that the strip has
     unsigned head_range; // that holds the first item of the tile's first segment; at most `range`
@@ -38,9 +38,9 @@ public:
         T earlier[levels][CP_STRIP_COLUMNS]; // the total of the group's earlier members
     };
 
-    __device__ column_look_back(storage &memory, const cp_column_params &params, const tile_place &place,
+    __device__ column_look_back(storage &memory, const cp_column_params &params, const tile_location &location,
                                 const launch_epoch &epoch, T identity)
-        : memory(memory), params(params), place(place), epoch(epoch), identity(identity)
+        : memory(memory), params(params), location(location), epoch(epoch), identity(identity)
     {
     }
 
@@ -56,7 +56,7 @@ public:
         scan_runs(through, has_run ? run : 0, column);
         if (has_run && run > 0)
             below = memory.runs[threadIdx.x - params.columns];
-        const bool looks_back = place.head_range < place.range && (place.has_head || !for_heads_only);
+        const bool looks_back = location.head_range < location.range && (location.has_head || !for_heads_only);
         if (params.tile.tiles > 1)
             exchange_tiles(looks_back);
         if (!looks_back || !has_run)
@@ -67,7 +67,7 @@ public:
 private:
     storage &memory;
     const cp_column_params &params;
-    const tile_place &place;
+    const tile_location &location;
     const launch_epoch &epoch;
     const T identity;
 
@@ -100,23 +100,23 @@ private:
     __device__ void exchange_tiles(bool looks_back) const
     {
         const unsigned level = uniform(threadIdx.x / 32);
-        const unsigned completed = (__ffs(static_cast<int>(~place.range)) - 1) / group_bits;
-        const unsigned in_node = place.has_head ? 0 : completed < levels - 1 ? completed : levels;
+        const unsigned completed = (__ffs(static_cast<int>(~location.range)) - 1) / group_bits;
+        const unsigned in_node = location.has_head ? 0 : completed < levels - 1 ? completed : levels;
 #pragma unroll 1
         for (unsigned round = 0; round < 1U + looks_back; round++) {
             if ((level < in_node) == (round == 0))
                 gather(level);
             __syncthreads();
-            if (round == 0 && threadIdx.x < place.columns) {
+            if (round == 0 && threadIdx.x < location.columns) {
                 const tail<T> own = memory.runs[(params.runs - 1) * params.columns + threadIdx.x];
-                publish_alone(status(place.range, threadIdx.x), epoch.tag(), extended(own, threadIdx.x, in_node));
+                publish_alone(status(location.range, threadIdx.x), epoch.tag(), extended(own, threadIdx.x, in_node));
             }
         }
     }
 
     __device__ char *status(unsigned range, unsigned column) const
     {
-        const uint64_t index = uint64_t{range * params.strips + place.strip} * params.columns + column;
+        const uint64_t index = uint64_t{range * params.strips + location.strip} * params.columns + column;
         return reinterpret_cast<char *>(params.tile.state + 1) + index * (16 * status_pairs<T>);
     }
 
@@ -124,11 +124,11 @@ private:
     __device__ void gather(unsigned level) const
     {
         constexpr unsigned at_once = sizeof(T) > 8 ? 4 : group_members - 1; // as many as the registers allow
-        const unsigned shift = group_bits * level, own = place.range >> shift;
+        const unsigned shift = group_bits * level, own = location.range >> shift;
         const unsigned in_reach = level < levels - 1 ? own % group_members : 1;
-        const unsigned first = own - least(in_reach, own - (place.head_range >> shift));
+        const unsigned first = own - least(in_reach, own - (location.head_range >> shift));
 #pragma unroll 1
-        for (unsigned column = threadIdx.x % 32; column < place.columns; column += 32) {
+        for (unsigned column = threadIdx.x % 32; column < location.columns; column += 32) {
             T total = identity;
 #pragma unroll 1
             for (unsigned member = first; member < own;) {

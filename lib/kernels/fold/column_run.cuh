@@ -76,15 +76,6 @@ public:
     }
 
     // As in staged_tile.
-    template <class Visit> __device__ void for_each_chunk(unsigned end, Visit visit, unsigned index = 0) const
-    {
-        const auto goes_on = [&](auto... arguments) {
-            visit(arguments...);
-            return true;
-        };
-        for_chunks_while(end, goes_on, index);
-    }
-
     template <class Visit> __device__ unsigned for_chunks_while(unsigned end, Visit visit, unsigned index = 0) const
     {
         end = least(end, first + rows());

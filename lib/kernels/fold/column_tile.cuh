@@ -19,20 +19,19 @@ namespace cp::fold
 template <class M> using column_monoid = std::conditional_t<M::adds_floats, converting<M>, M>;
 
 template <class M> struct column_storage {
-    // Between tiles, an item's position counts from the start of the array.
-    using total = std::conditional_t<M::locates, located<typename M::number, uint64_t>, typename M::carry>;
+    using total = typename M::total;
     using look_back = column_look_back<total, typename M::op>;
     static_assert(16 * status_pairs<total> <=
                   CP_COLUMN_STATUS_BYTES(M::keeps_range && sizeof(typename M::number) == 8, M::locates));
 
     vector heads[CP_TILE_THREADS]; // a bit for each position where a segment has just ended
     union {
-        tile_piece pieces[CP_TILE_THREADS];
+        tile_stretch stretches[CP_TILE_THREADS];
         typename look_back::storage totals;
     };
     live_path path;
     cp_merge_path_coord coords[tile_warps]; // of this tile's range, and of the one that it prefetches
-    tile_place place;
+    tile_location location;
     bool begins_segment;
     launch_epoch epoch;
     typename M::number start;
@@ -42,7 +41,7 @@ template <class M> struct column_storage {
 template <class M> class tile_column
 {
 public:
-    using total = typename column_storage<M>::total;
+    using total = typename M::total;
 
     column_storage<M> &shared;
     const cp_column_params &params;
@@ -54,7 +53,7 @@ public:
     __device__ tile_column(column_storage<M> &shared, const cp_column_params &params, const merge_path_range &own,
                            unsigned slot)
         : shared(shared), params(params), own(own), column(slot % params.columns),
-          run(column < shared.place.columns ? least(slot / params.columns, params.runs) : params.runs)
+          run(column < shared.location.columns ? least(slot / params.columns, params.runs) : params.runs)
     {
     }
 
@@ -74,28 +73,22 @@ public:
     {
         const column_run rows = rows_of(run);
         unsigned begin = own.items.begin, all_heads = 0;
-        rows.for_each_chunk(own.items.end + 1, [&](unsigned index, auto...) { // a head may follow the last item
+        for_each_chunk(rows, own.items.end + 1, [&](unsigned index, auto...) { // a head may follow the last item
             const unsigned heads = heads_of(index);
             if (heads)
                 begin = rows.first_position() + index * CP_CHUNK_ITEMS + 31 - __clz(static_cast<int>(heads));
             all_heads |= heads;
         });
-        return {widened(rows.total<M>(greatest(begin, rows.first_position()), rows.end_position())), all_heads != 0};
+        return {exported(rows.total<M>(greatest(begin, rows.first_position()), rows.end_position())), all_heads != 0};
     }
 
-    __device__ total widened(typename M::carry narrow) const
-    {
-        if constexpr (M::locates)
-            return {narrow.key, own.items.origin + narrow.position};
-        else
-            return narrow;
-    }
+    __device__ total exported(typename M::carry narrow) const { return M::exported(narrow, own.items.origin); }
 
     // See column_look_back.
     __device__ run_ends<total> exchange(tail<total> of_run, bool for_heads_only) const
     {
-        return typename column_storage<M>::look_back(shared.totals, params, shared.place, shared.epoch,
-                                                     widened(M::identity()))
+        return typename column_storage<M>::look_back(shared.totals, params, shared.location, shared.epoch,
+                                                     exported(M::identity()))
             .exchange(of_run, run, column, for_heads_only);
     }
 
@@ -111,7 +104,7 @@ public:
 
     __device__ uint64_t result_index(unsigned index) const
     {
-        return (own.first_segment + index) * params.width + uint64_t{shared.place.strip} * params.columns + column;
+        return (own.first_segment + index) * params.width + uint64_t{shared.location.strip} * params.columns + column;
     }
 
     template <class Item> __device__ Item &output_at(unsigned position) const
@@ -125,8 +118,8 @@ template <bool Loads, class M>
 __device__ __forceinline__ void move_tile(column_storage<M> &shared, const cp_column_params &params,
                                           const merge_path_range &own)
 {
-    column_copy<Loads>(tile_memory(), params, uint64_t{shared.place.strip} * params.columns, shared.place.columns)
-        .move(shared.pieces, shared.path.segments, own);
+    column_copy<Loads>(tile_memory(), params, uint64_t{shared.location.strip} * params.columns, shared.location.columns)
+        .move(shared.stretches, shared.path.segments, own);
 }
 
 // Checks the range's offsets, and turns them into head flags.
@@ -169,10 +162,10 @@ template <class M> __device__ __forceinline__ void draw_tile(column_storage<M> &
     const uint64_t ticket = launch_epoch::draw_ticket(params.tile.state);
     shared.epoch.note_ticket(params.tile.state, ticket, gridDim.x, shared.path.ranges * params.strips + gridDim.x,
                              params.statuses);
-    tile_place &place = shared.place;
-    place.range = static_cast<uint32_t>(ticket) / params.strips;
-    place.strip = static_cast<uint32_t>(ticket) % params.strips;
-    place.columns = least<uint64_t>(params.width - uint64_t{place.strip} * params.columns, params.columns);
+    tile_location &location = shared.location;
+    location.range = static_cast<uint32_t>(ticket) / params.strips;
+    location.strip = static_cast<uint32_t>(ticket) % params.strips;
+    location.columns = least<uint64_t>(params.width - uint64_t{location.strip} * params.columns, params.columns);
 }
 
 // Finds the tile's range of the merge path, and loads its items and head flags.
@@ -181,7 +174,7 @@ __device__ __forceinline__ merge_path_range load_tile(column_storage<M> &shared,
 {
     const cp_tile_params &tile = params.tile;
     const cp_segments &segments = shared.path.segments;
-    const unsigned warp = uniform(threadIdx.x / 32), range = shared.place.range;
+    const unsigned warp = uniform(threadIdx.x / 32), range = shared.location.range;
     const bool prefetches = tile.tiles_ahead && range + tile.tiles_ahead < shared.path.ranges;
     shared.heads[threadIdx.x] = {};
     if (warp < 2 || prefetches) {
@@ -197,11 +190,11 @@ __device__ __forceinline__ merge_path_range load_tile(column_storage<M> &shared,
     move_tile<true>(shared, params, own);
     // While the items are on their way, two threads have chores. They are in different warps, and so work at once.
     if (threadIdx.x == 64 && prefetches)
-        prefetch_rows(params, shared.place.strip, shared.coords[2], shared.coords[3]);
+        prefetch_rows(params, shared.location.strip, shared.coords[2], shared.coords[3]);
     if (threadIdx.x == 96) {
         const uint64_t head = own.first_begin() + own.first_segment * tile.path.end_weight;
-        shared.place.head_range = least<uint64_t>(head / tile.path.range_length, range);
-        shared.place.has_head = own.segments != 0;
+        shared.location.head_range = least<uint64_t>(head / tile.path.range_length, range);
+        shared.location.has_head = own.segments != 0;
         shared.begins_segment = own.begins_first_segment();
         own.check_first();
     }
@@ -229,11 +222,11 @@ __device__ __forceinline__ void for_each_column(const cp_column_params &params, 
         if (threadIdx.x == 0)
             draw_tile(shared, params);
         __syncthreads();
-        if (shared.place.range >= shared.path.ranges)
+        if (shared.location.range >= shared.path.ranges)
             break;
         const merge_path_range own = load_tile(shared, params);
 #pragma unroll 1
-        for (unsigned first = 0; first < shared.place.columns; first += CP_TILE_THREADS)
+        for (unsigned first = 0; first < shared.location.columns; first += CP_TILE_THREADS)
             fold(tile_column<M>(shared, params, own, first + threadIdx.x));
         if constexpr (Stores)
             move_tile<false>(shared, params, own);

@@ -9,6 +9,14 @@
 namespace cp::fold
 {
 
+// The length of the path of one or more `live` segments, over `divisor` and rounded up. With bad offsets it is some
+// length that the array allows.
+__device__ __forceinline__ uint64_t divide_path(const cp_segments &live, const cp_merge_path &path, unsigned divisor)
+{
+    return (least(cp_segment_begin(&live, live.count), live.items) + live.count * path.end_weight - 1) / divisor + 1;
+}
+
+// For a kernel whose ranges have the planner's length, and which takes as many as there are.
 struct live_path {
     cp_segments segments; // offsets or rows, all of them live
     unsigned ranges;      // at most the planner's
@@ -27,7 +35,7 @@ __device__ __forceinline__ live_path find_live_path(const cp_tile_params &params
     }
     if (live.count == 0)
         return {live, 0};
-    return {live, static_cast<unsigned>((merge_path_length(live, params.path) - 1) / params.path.range_length + 1)};
+    return {live, static_cast<unsigned>(divide_path(live, params.path, params.path.range_length))};
 }
 
 } // namespace cp::fold

@@ -51,12 +51,16 @@ template <class Number, class Op, class Carry = Number> struct monoid {
     __device__ static value identity() { return neutral(); }
     __device__ static value at(number item, unsigned) { return item; }
 
-    __device__ static number narrowed(carry total, const cp_sink &sink)
+    // A carry as it passes to other ranges, from one whose positions count from item `origin`.
+    using total = Carry;
+    __device__ static total exported(carry own, uint64_t /* origin */) { return own; }
+
+    __device__ static number narrowed(carry wide, const cp_sink &sink)
     {
         if constexpr (std::is_same_v<number, float> && adds_floats)
-            return rounded_to_float(total, sink);
+            return rounded_to_float(wide, sink);
         else
-            return static_cast<number>(total);
+            return static_cast<number>(wide);
     }
 };
 
@@ -78,6 +82,10 @@ template <class Number> struct locating : monoid<Number, maximum> {
 
     __device__ static value identity() { return {locating::neutral(), nowhere}; }
     __device__ static value at(Number item, unsigned position) { return {item, position}; }
+
+    // Between ranges, a position counts from the start of the array.
+    using total = located<Number, uint64_t>;
+    __device__ static total exported(carry own, uint64_t origin) { return {own.key, origin + own.position}; }
 };
 
 // A float sum that also converts integer items. Only some kernels have that branch.

@@ -59,7 +59,7 @@ public:
         : staged(staged), params(params), end(end), heads_of(heads_of)
     {
         unsigned all_heads = 0;
-        for_each_chunk([&](auto native, unsigned index, auto from, unsigned wanted, auto) {
+        for_each_typed_chunk([&](auto native, unsigned index, auto from, unsigned wanted, auto) {
             const unsigned heads = heads_of(index);
             chunk<M, decltype(native)::value> numbers(chunk_at(from), params, wanted);
             is_ordinary &= numbers.is_ordinary;
@@ -126,10 +126,10 @@ private:
     }
 
     // Loop unswitching: the commonest sums get a copy of the loop that has no branches on their types.
-    template <class Visit> __device__ void for_each_chunk(Visit visit) const
+    template <class Visit> __device__ void for_each_typed_chunk(Visit visit) const
     {
         unswitch<false>(chunk<M>::is_native(params.source), [&](auto native) {
-            staged.for_each_chunk(end, [&](auto... arguments) { visit(native, arguments...); });
+            for_each_chunk(staged, end, [&](auto... arguments) { visit(native, arguments...); });
         });
     }
 
@@ -166,7 +166,7 @@ private:
     __device__ void scan_ordinary(number base, end_clamp<number> clamp, number start, bool keeps_totals) const
     {
         number upto = M::neutral(), previous = base;
-        for_each_chunk([&](auto native, unsigned index, auto from, unsigned wanted, auto to) {
+        for_each_typed_chunk([&](auto native, unsigned index, auto from, unsigned wanted, auto to) {
             const unsigned heads = HasHeads ? heads_of(index) : 0;
             const unsigned emptied = keeps_totals ? 0 : heads;
             chunk<M, decltype(native)::value> numbers(chunk_at(from), params, wanted, range_tests::none);

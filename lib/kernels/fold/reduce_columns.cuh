@@ -13,7 +13,7 @@ namespace cp::fold
 
 template <class M>
 __device__ __forceinline__ void write_column_result(const tile_column<M> &view, unsigned index, unsigned begin,
-                                                    bool is_empty, typename tile_column<M>::total whole)
+                                                    bool is_empty, typename M::total whole)
 {
     const cp_tile_params &params = view.params.tile;
     if constexpr (M::locates) {
@@ -50,7 +50,7 @@ template <class M> __device__ __forceinline__ void reduce_column(const tile_colu
             continue; // a fault, which has been noted
         const unsigned last_run = view.run_at(greatest(segment.end, 1U) - 1);
         const column_run rows = view.rows_of(last_run);
-        auto whole = view.widened(rows.total<M>(greatest(segment.begin, rows.first_position()), segment.end));
+        auto whole = view.exported(rows.total<M>(greatest(segment.begin, rows.first_position()), segment.end));
         if (params.runs > 1 && (index == 0 || segment.begin < rows.first_position()))
             whole = typename M::op{}(before_runs[last_run * params.columns + view.column].total, whole);
         const bool is_empty = segment.begin == segment.end && (index > 0 || view.shared.begins_segment);

@@ -46,8 +46,8 @@ template <class M> __device__ __forceinline__ void reduce_few(const cp_tile_para
     const auto segments = static_cast<unsigned>(params.source.segments.count);
     const unsigned helpers = gridDim.x - segments;
     const bool is_helper = blockIdx.x < helpers;
-    const unsigned slice =
-        params.path.range_length; // a power of two; with helpers, all items have a position in 32 bits
+    // A power of two. With helpers, all items have a position in 32 bits.
+    const unsigned slice = params.path.range_length;
 
     wait_for_previous_kernel();
     const bool arrives = helpers && threadIdx.x == blockDim.x - 1;

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "kernels/fold/chunk_scan.cuh"
+#include "kernels/fold/live_path.cuh"
 #include "kernels/fold/offset_ring.cuh"
 #include "kernels/fold/window.cuh"
 #include "kernels/look_back.cuh"
@@ -20,8 +21,7 @@ template <class M> class walk
     using carry = typename M::carry;
 
 public:
-    // Between ranges, an item's position counts from the start of the array.
-    using total = std::conditional_t<M::locates, located<typename M::number, uint64_t>, carry>;
+    using total = typename M::total;
 
     struct storage {
         CP_WALK_MEMORY(vector, typename M::number, value)
@@ -76,14 +76,14 @@ public:
     __device__ progress reached() const { return {window, ended, open, first_part}; }
 
     // The total after the last segment's end.
-    __device__ tail<total> rest() const { return {widened(open), own.segments != 0}; }
+    __device__ tail<total> rest() const { return {exported(open), own.segments != 0}; }
 
     // Writes the first segment's result, given the total of its items before the range.
     __device__ void finish(total before) const
     {
         if (lane() != 0 || !own.segments)
             return;
-        const total whole = typename M::op{}(before, widened(first_part));
+        const total whole = typename M::op{}(before, exported(first_part));
         if constexpr (M::locates) {
             const uint64_t begin = own.first_begin();
             const uint64_t item = beats(whole.key, M::neutral()) ? whole.position : begin;
@@ -96,13 +96,7 @@ public:
         }
     }
 
-    __device__ total widened(carry narrow) const
-    {
-        if constexpr (M::locates)
-            return {narrow.key, own.items.origin + narrow.position};
-        else
-            return narrow;
-    }
+    __device__ total exported(carry narrow) const { return M::exported(narrow, own.items.origin); }
 
 private:
     const cp_tile_params &params;
@@ -384,8 +378,7 @@ __device__ __forceinline__ walk<M> start_walk(const cp_tile_params &params, unsi
     if (live.live) {
         // The planner knew only the room for segments. The warps share what is used of it.
         live.count = cp_segments_live(&live);
-        path.range_length =
-            uniform(greatest<uint64_t>((merge_path_length(live, path) - 1) / warps + 1, CP_WALK_SHORTEST));
+        path.range_length = uniform(greatest<uint64_t>(divide_path(live, path, warps), CP_WALK_SHORTEST));
     }
     const cp_merge_path_coord coord = merge_path_search<16>(live, path, index + threadIdx.x / 16 % 2);
     const cp_merge_path_coord from_coord = shuffle(coord, 0), to_coord = shuffle(coord, 16);
@@ -413,7 +406,7 @@ __device__ __forceinline__ walk<M> complete_walk(walk<M> plain, const cp_tile_pa
 
 template <class M> __device__ __forceinline__ void reduce_segments(const cp_tile_params &params)
 {
-    auto &blocks = static_shared<look_back<typename walk<M>::total, typename M::op, tile_warps>>();
+    auto &blocks = static_shared<look_back<typename M::total, typename M::op, tile_warps>>();
     static_assert(sizeof blocks <= CP_WALK_STATIC_BYTES);
     const unsigned index = blockIdx.x * tile_warps + uniform(threadIdx.x / 32);
 
@@ -432,7 +425,7 @@ template <class M> __device__ __forceinline__ void reduce_segments(const cp_tile
     const walk<M> walker = complete_walk(started, params, index);
     if (arrives)
         blocks.note_ticket(params.state, ticket);
-    walker.finish(blocks.before_warp(params.state, walker.rest(), walker.widened(M::identity()), true));
+    walker.finish(blocks.before_warp(params.state, walker.rest(), walker.exported(M::identity()), true));
 }
 
 } // namespace cp::fold

@@ -54,7 +54,7 @@ __device__ __forceinline__ void scan_run(const Tile &staged, const cp_tile_param
             scan_chunk<false>(numbers, carry, heads, start, params.sink);
         numbers.write(to, params);
     };
-    staged.for_each_chunk(staged.items.end, scan_one, done);
+    for_each_chunk(staged, staged.items.end, scan_one, done);
 }
 
 template <class M> struct scan_storage {
@@ -121,7 +121,7 @@ __device__ __forceinline__ typename M::number scan_unsegmented(scan_storage<M> &
         // Combine each run, then the runs before it, then the tiles before this one.
         const typename M::op op;
         carry own = M::identity();
-        staged.for_each_chunk(staged.items.end, [&](unsigned, const vector *from, unsigned wanted, vector *) {
+        for_each_chunk(staged, staged.items.end, [&](unsigned, const vector *from, unsigned wanted, vector *) {
             own = op(own, chunk<M>(chunk_at(from), params, wanted).total(0));
         });
         const carry upto = scan_lanes(own, op);

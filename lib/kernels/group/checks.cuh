@@ -39,11 +39,10 @@ __device__ __forceinline__ bool check_segments(const cp_segments &segments, cons
 #pragma unroll 2
     for (uint64_t segment = thread; segment < live; segment += uint64_t{gridDim.x} * blockDim.x) {
         const uint64_t begin = cp_segment_begin(&segments, segment), end = cp_segment_end(&segments, segment);
-        const cp_fault fault = cp_segment_fault(&segments, live, segment, begin, end);
-        if (fault != CP_FAULT_NONE)
+        const cp_fault fault = indexed_segment_fault(segments, limits, live, segment, begin, end);
+        // Bad offsets can make indices overflow, and are then the fault to report.
+        if (fault != CP_FAULT_NONE && (fault != CP_FAULT_INDEX || found == CP_FAULT_NONE))
             found = fault;
-        else if (found == CP_FAULT_NONE && cp_indices_overflow(&limits, begin, end))
-            found = CP_FAULT_INDEX;
     }
     if (found != CP_FAULT_NONE)
         note_fault(fault_slot, found);
@@ -53,10 +52,8 @@ __device__ __forceinline__ bool check_segments(const cp_segments &segments, cons
 // Stores the low bytes of an index or a count.
 __device__ __forceinline__ void store_index(void *array, unsigned bytes, uint64_t position, uint64_t index)
 {
-    with_size<2, 8>(bytes, [&](auto size) {
-        using stored = unsigned_of<decltype(size)::value>;
-        static_cast<stored *>(array)[position] = static_cast<stored>(index);
-    });
+    with_unit<2, 8>(bytes,
+                    [&]<class Stored>(Stored) { static_cast<Stored *>(array)[position] = static_cast<Stored>(index); });
 }
 
 } // namespace cp::group

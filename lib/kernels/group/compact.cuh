@@ -194,13 +194,12 @@ private:
 
     __device__ __forceinline__ void write_items(uint64_t before, unsigned listed) const
     {
-        with_size<1, 16>(params.unit_bytes, [&](auto size) {
-            using unit = unsigned_of<decltype(size)::value>;
+        with_unit<1, 16>(params.unit_bytes, [&]<class Unit>(Unit) {
             const auto staged = [&](unsigned index) {
-                return staged_at<unit>(first_item_byte + index * unsigned{sizeof(unit)});
+                return staged_at<Unit>(first_item_byte + index * unsigned{sizeof(Unit)});
             };
             const unsigned units = params.item_units;
-            unit *out = static_cast<unit *>(params.items_out) + before * units;
+            Unit *out = static_cast<Unit *>(params.items_out) + before * units;
             if (units == 1)
                 return write_coalesced(out, listed, [&](unsigned i) { return staged(entry(i)); });
             const unsigned reciprocal = ~0U / units + 1;
@@ -213,11 +212,10 @@ private:
 
     __device__ __forceinline__ void write_positions(uint64_t before, unsigned listed) const
     {
-        with_size<2, 8>(params.position_bytes, [&](auto size) {
-            using position = unsigned_of<decltype(size)::value>;
-            const auto origin = static_cast<position>(items.origin + params.segments.base);
-            write_coalesced(static_cast<position *>(params.positions) + before, listed,
-                            [&](unsigned i) { return static_cast<position>(origin + entry(i)); });
+        with_unit<2, 8>(params.position_bytes, [&]<class Position>(Position) {
+            const auto origin = static_cast<Position>(items.origin + params.segments.base);
+            write_coalesced(static_cast<Position *>(params.positions) + before, listed,
+                            [&](unsigned i) { return static_cast<Position>(origin + entry(i)); });
         });
     }
 };

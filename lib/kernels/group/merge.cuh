@@ -163,9 +163,8 @@ private:
     // `carried` is the last mark of the batch's earlier windows.
     __device__ __forceinline__ void write_window(unsigned first, unsigned count, unsigned &carried) const
     {
-        with_size<2, 8>(params.result_bytes, [&](auto size) {
-            using result = unsigned_of<decltype(size)::value>;
-            result *results = static_cast<result *>(params.results) + first_needle + first;
+        with_unit<2, 8>(params.result_bytes, [&]<class Result>(Result) {
+            Result *results = static_cast<Result *>(params.results) + first_needle + first;
 #pragma unroll 1
             for (unsigned own = lane_rank(); own - lane_rank() < count; own += 32) {
                 const unsigned mark = marks[own], holders = __ballot_sync(all_lanes, mark != 0);
@@ -178,7 +177,7 @@ private:
                     carried = shuffle(nearest, 31);
                 }
                 if (own < count)
-                    results[own] = static_cast<result>(first_result + next_key + nearest);
+                    results[own] = static_cast<Result>(first_result + next_key + nearest);
             }
         });
         __syncwarp();

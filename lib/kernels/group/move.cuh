@@ -12,8 +12,8 @@
 namespace cp::group
 {
 
-// In the stead of a unit's position in the other array: the index means "none", or the unit is left alone. Their high
-// words tell them apart, which takes one instruction.
+// Two marks that stand for a unit's position in the other array. With `no_item` the index means "none", so a gather
+// writes zeros; with `left_alone` nothing is written. A comparison of high words finds either in one instruction.
 constexpr uint64_t no_item = uint64_t{~1U} << 32, left_alone = uint64_t{~0U} << 32;
 
 // A lane's units of one chunk.
@@ -55,10 +55,8 @@ public:
         if (Kind != CP_MOVE_ITEMS && params.scatters_positions)
             scatter_positions();
         else if (params.unit_bytes)
-            with_size<1, 16>(params.unit_bytes, [&](auto size) {
-                with_flag(params.scatters, [&](auto scatters) {
-                    move_units<unsigned_of<decltype(size)::value>, decltype(scatters)::value>();
-                });
+            with_unit<1, 16>(params.unit_bytes, [&]<class Unit>(Unit) {
+                with_flag(params.scatters, [&](auto scatters) { move_units<Unit, decltype(scatters)::value>(); });
             });
         return is_faulty;
     }
@@ -99,10 +97,10 @@ private:
                 others[row] = item_of(row) + params.segments.base;
             return;
         }
-        with_size<2, 8>(params.index_bytes, [&](auto size) {
+        with_unit<2, 8>(params.index_bytes, [&]<class Index>(Index) {
 #pragma unroll
             for (unsigned row = 0; row < rows; row++)
-                others[row] = static_cast<const unsigned_of<decltype(size)::value> *>(params.indices)[item_of(row)];
+                others[row] = static_cast<const Index *>(params.indices)[item_of(row)];
         });
     }
 
@@ -190,13 +188,12 @@ private:
     // A position is one unit.
     __device__ __forceinline__ void scatter_positions() const
     {
-        with_size<2, 8>(params.unit_bytes, [&](auto size) {
-            using position = unsigned_of<decltype(size)::value>;
+        with_unit<2, 8>(params.unit_bytes, [&]<class Position>(Position) {
 #pragma unroll
             for (unsigned row = 0; row < rows; row++)
                 if (others[row] < no_item)
-                    static_cast<position *>(params.out)[others[row]] =
-                        static_cast<position>(own_unit(row) + params.segments.base);
+                    static_cast<Position *>(params.out)[others[row]] =
+                        static_cast<Position>(own_unit(row) + params.segments.base);
         });
     }
 
@@ -220,7 +217,7 @@ private:
     }
 };
 
-// Every thread calls this, with whether it met one.
+// Every thread calls this, and tells whether it `found` an index out of range.
 __device__ __forceinline__ void report_bad_indices(const cp_move_params &params, bool found)
 {
     if (cp_move_findings *findings = params.findings) {

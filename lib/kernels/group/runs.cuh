@@ -127,12 +127,9 @@ __device__ __forceinline__ void find_runs(const cp_compact_params &params)
         if (has_segments)
             flag_segment_heads(share, live);
         if (params.order.infinity)
-            return with_size<2, 8>(params.key_bytes, [&](auto size) {
-                return flag_heads<unsigned_of<decltype(size)::value>, true>(share, has_segments);
-            });
-        return with_size(params.key_bytes, [&](auto size) {
-            return flag_heads<unsigned_of<decltype(size)::value>, false>(share, has_segments);
-        });
+            return with_unit<2, 8>(params.key_bytes,
+                                   [&]<class Key>(Key) { return flag_heads<Key, true>(share, has_segments); });
+        return with_unit(params.key_bytes, [&]<class Key>(Key) { return flag_heads<Key, false>(share, has_segments); });
     };
     compact(params, flag, [&](uint64_t runs, const live_segments &live) {
         if (params.positions)

@@ -86,18 +86,17 @@ public:
             place_overflowing(first);
     }
 
-    // Of a segment that starts at `begin`.
+    // Stores the needles' `ranks` in a segment that starts at `begin`.
     __device__ __forceinline__ void write(uint64_t begin, uint64_t length, const uint64_t (&ranks)[Count]) const
     {
-        with_size<2, 8>(params.result_bytes, [&](auto size) {
-            using result = unsigned_of<decltype(size)::value>;
-            result *results = static_cast<result *>(params.results) + first_result;
+        with_unit<2, 8>(params.result_bytes, [&]<class Result>(Result) {
+            Result *results = static_cast<Result *>(params.results) + first_result;
             const uint64_t origin = params.segments.base + (params.has_global_indices ? begin : 0);
 #pragma unroll
             for (unsigned i = 0; i < Count; i++)
                 if (i * CP_TREE_THREADS <= last)
                     results[i * CP_TREE_THREADS] =
-                        static_cast<result>(origin + (following_all >> i & 1 ? length : ranks[i]));
+                        static_cast<Result>(origin + (following_all >> i & 1 ? length : ranks[i]));
         });
     }
 
@@ -131,7 +130,7 @@ template <class Search> __device__ __forceinline__ void with_checked_keys(const 
     wait_for_previous_kernel();
     check_segments(params.segments, params.limits, params.fault);
     const uint64_t live = find_live_segments(params.segments).count;
-    with_size(params.key_bytes, [&](auto size) { search(unsigned_of<decltype(size)::value>{}, live); });
+    with_unit(params.key_bytes, [&](auto key) { search(key, live); });
 }
 
 // A thread for each needle, where a row has too few to pay for a tree.
@@ -151,18 +150,17 @@ __device__ __forceinline__ void search_each(const cp_search_params &params)
     });
 }
 
-// Of a call's only segment.
+// Copies out every 2^sample_shift-th key of the call's only segment.
 __device__ __forceinline__ void sample_keys(const cp_search_params &params)
 {
     wait_for_previous_kernel();
-    with_size(params.key_bytes, [&](auto size) {
-        using key = unsigned_of<decltype(size)::value>;
+    with_unit(params.key_bytes, [&]<class Key>(Key) {
         uint64_t begin = 0;
-        const sorted_keys<key> keys = keys_of<key>(params, 0, begin);
+        const sorted_keys<Key> keys = keys_of<Key>(params, 0, begin);
 #pragma unroll 4
         for (uint64_t sample = uint64_t{blockIdx.x} * CP_SEARCH_THREADS + threadIdx.x;
              sample < keys.length >> params.sample_shift; sample += uint64_t{gridDim.x} * CP_SEARCH_THREADS)
-            static_cast<key *>(params.samples)[sample] = keys.keys[((sample + 1) << params.sample_shift) - 1];
+            static_cast<Key *>(params.samples)[sample] = keys.keys[((sample + 1) << params.sample_shift) - 1];
     });
 }
 

@@ -69,7 +69,7 @@ __device__ __forceinline__ unsigned result_buffer(const cp_sort_params &params)
     return params.in_place ? CP_SPARE : CP_OUTPUT;
 }
 
-// The block that finishes last does it.
+// In place, the block that finishes last copies the results from the spare arrays to the output.
 __device__ __forceinline__ void copy_back(const cp_sort_params &params)
 {
     if (params.in_place && arrives_last(&params.counters->retired, gridDim.x))

@@ -93,14 +93,6 @@ __device__ __forceinline__ void list_slices(const cp_range &range, unsigned leng
     }
 }
 
-// Of one of the `live` segments.
-__device__ __forceinline__ cp_fault sort_fault(const cp_sort_params &params, uint64_t live, uint64_t segment,
-                                               uint64_t begin, uint64_t end)
-{
-    const cp_fault fault = cp_segment_fault(&params.segments, live, segment, begin, end);
-    return fault == CP_FAULT_NONE && cp_indices_overflow(&params.limits, begin, end) ? CP_FAULT_INDEX : fault;
-}
-
 // Each block of the call's last kernel calls this once it has read the counters, and the last to do so clears them.
 __device__ __forceinline__ void retire_counters(const cp_sort_params &params)
 {

@@ -12,18 +12,6 @@ namespace cp
 
 using namespace cudaprims::detail;
 
-// with_size(), for a `body` that takes a value of the unsigned type of that size.
-template <unsigned Least, unsigned Most, class Body>
-__device__ __forceinline__ void with_unit(unsigned bytes, Body body)
-{
-    with_size<Least, Most>(bytes, [&](auto size) { body(unsigned_of<decltype(size)::value>{}); });
-}
-
-template <class Word, class Body> __device__ __forceinline__ void with_key(const cp_sort_params &params, Body body)
-{
-    with_unit<sizeof(Word) == 8 ? 8 : 1, sizeof(Word)>(params.key_bytes, body);
-}
-
 // Narrow units are widened on the stage.
 template <class Unit> using slot_of = std::conditional_t<sizeof(Unit) < 4, uint32_t, Unit>;
 

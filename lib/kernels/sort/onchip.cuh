@@ -13,7 +13,8 @@
 namespace cp
 {
 
-// One range's keys are usually like those before, so a team skips for a while what has just failed.
+// One range's keys are usually like those before, so a team skips for a while what has just failed. A `rests`
+// counts the ranges for which it still leaves out bins by value, bins by ordinal, or the attempt on 19 bits.
 struct radix_history {
     static constexpr unsigned long_rest = 7;
     unsigned linear_rests : 8 = 0, bin_rests : 8 = 0, width_rests : 8 = 0, wider_bits : 8 = 0;

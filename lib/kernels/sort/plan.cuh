@@ -1,6 +1,7 @@
 // Checks every segment before anything is moved, and lists those that the short kernel does not take.
 #pragma once
 
+#include "kernels/segments.cuh"
 #include "kernels/sort/lists.cuh"
 
 namespace cp
@@ -56,7 +57,7 @@ __device__ __forceinline__ void plan_sort(const cp_sort_params &params)
         const uint64_t segment = first + 32 * row;
         const uint64_t begin = segment < live ? cp_segment_begin(&segments, segment) : 0;
         const uint64_t end = segment < live ? cp_segment_end(&segments, segment) : 0;
-        const cp_fault fault = sort_fault(params, live, segment, begin, end);
+        const cp_fault fault = indexed_segment_fault(segments, params.limits, live, segment, begin, end);
         if (fault != CP_FAULT_NONE)
             refuse(params, fault);
         const bool is_listed = fault == CP_FAULT_NONE && end - begin > params.short_length;

@@ -1,4 +1,4 @@
-// Divides the segments among those who work on them, with no plan.
+// Lets a warp or a block find its share of the segments by a search of their offsets, with no list.
 #pragma once
 
 #include "kernels/merge_path.cuh"

@@ -35,7 +35,7 @@ template <class Word> struct team_memory : sort_scratch<Word> {
     }
 };
 
-// This thread's team, of a class's size when each thread holds `Items`.
+// Which team this thread is in, if the block is divided into teams of one size class, with `Items` in each thread.
 template <unsigned Items> struct team_seat {
     barrier_team team;
     unsigned in_block, teams; // its number in the block, and how many the grid has

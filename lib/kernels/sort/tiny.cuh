@@ -28,7 +28,8 @@ __device__ __forceinline__ bool find_segments(const cp_sort_params &params, Note
         }
 #pragma unroll
         for (unsigned i = 0; i < Together; i++) {
-            const cp_fault fault = sort_fault(params, count, top + i * blockDim.x, begins[i], ends[i]);
+            const cp_fault fault =
+                indexed_segment_fault(params.segments, params.limits, count, top + i * blockDim.x, begins[i], ends[i]);
             if (fault != CP_FAULT_NONE) {
                 is_faulty = true;
                 if (blockIdx.x == 0)

@@ -29,17 +29,17 @@ __device__ __forceinline__ result candidate_result(const cp_topk_params &params,
             first_index(params, own.begin) + found.position};
 }
 
-// A block takes a few short rows, or one piece of a long one.
+// A block takes a few short rows, or one slice of a long one.
 __device__ __forceinline__ void copy_first(const cp_topk_params &params)
 {
     wait_for_previous_kernel();
     const unsigned lanes = 1U << params.lane_bits, rows = CP_TOPK_COPY_BLOCK >> params.lane_bits;
-    const uint64_t pieces = cp_topk_row_pieces(params.k, params.lane_bits);
-    const uint64_t live = live_segments(params), tasks = (live + rows - 1) / rows * pieces;
+    const uint64_t slices = cp_topk_row_slices(params.k, params.lane_bits);
+    const uint64_t live = live_segments(params), tasks = (live + rows - 1) / rows * slices;
 #pragma unroll 1
     for (uint64_t index = blockIdx.x; index < tasks; index += gridDim.x) {
-        const uint64_t segment = index / pieces * rows + (threadIdx.x >> params.lane_bits);
-        const uint64_t top = index % pieces * lanes * CP_TOPK_COPY_ITEMS + (threadIdx.x & (lanes - 1));
+        const uint64_t segment = index / slices * rows + (threadIdx.x >> params.lane_bits);
+        const uint64_t top = index % slices * lanes * CP_TOPK_COPY_ITEMS + (threadIdx.x & (lanes - 1));
         const bounds own = bounds_of(params, live, segment);
         if (!own.has_row)
             continue;

@@ -15,8 +15,8 @@ CUDAPRIMS_INLINE unsigned cp_topk_buffer_bytes(unsigned key_bytes, unsigned thre
     return cp_topk_counters_offset(threads) + 4 * (threads * cp_topk_thread_entries(key_bytes) + 1);
 }
 
-/* The pieces in which a row is copied, by 2^lane_bits threads each. An empty row has one, which checks its segment. */
-CUDAPRIMS_INLINE uint64_t cp_topk_row_pieces(uint64_t k, unsigned lane_bits)
+/* The slices in which a row is copied, by 2^lane_bits threads each. An empty row has one, which checks its segment. */
+CUDAPRIMS_INLINE uint64_t cp_topk_row_slices(uint64_t k, unsigned lane_bits)
 {
     return k ? ((k - 1) / CP_TOPK_COPY_ITEMS >> lane_bits) + 1 : 1;
 }

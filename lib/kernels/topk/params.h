@@ -10,9 +10,8 @@ enum {
     CP_LANE_CHUNKS = 8,       /* at most */
     CP_LANE_CHUNK_BYTES = 32, /* of ordinals */
 
-    CP_TOPK_BLOCK = 1024, /* at most */
-    CP_TOPK_ENTRY_BYTES =
-        64, /* of the buffer for each thread, which holds as many in registers while they are ranked */
+    CP_TOPK_BLOCK = 1024,      /* at most */
+    CP_TOPK_ENTRY_BYTES = 64,  /* of the buffer for each thread: what its registers hold while entries are ranked */
     CP_TOPK_STREAM_BYTES = 64, /* that a thread reads at once */
     CP_TOPK_RESERVED = 768,    /* bytes of shared memory before the buffer */
 

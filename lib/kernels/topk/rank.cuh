@@ -6,7 +6,7 @@
 // however its keys cluster.
 #pragma once
 
-#include "kernels/sort/counting.cuh"
+#include "kernels/team_sums.cuh"
 #include "kernels/topk/buffer.cuh"
 
 namespace cp::topk

@@ -3,9 +3,11 @@
 
 #include "common/operations.h"
 #include "kernels/bits.cuh"
+#include "kernels/dispatch.cuh"
 #include "kernels/segments.cuh"
-#include "kernels/sort/move.cuh"
+#include "kernels/span.cuh"
 #include "kernels/topk/layout.h"
+#include <cudaprims/detail/sort_ordinals.cuh>
 
 namespace cp::topk
 {
@@ -24,12 +26,6 @@ template <class Word> struct alignas(2 * sizeof(Word)) entry {
             return (ordinal < other.ordinal) | ((ordinal == other.ordinal) & (position < other.position));
     }
 };
-
-// Calls `body` with a value of the unsigned type that is as wide as a key.
-template <class Word, class Body> __device__ __forceinline__ void with_key_type(const cp_topk_params &params, Body body)
-{
-    with_unit<sizeof(Word) == 8 ? 8 : 1, sizeof(Word)>(params.key_bytes, body);
-}
 
 __device__ __forceinline__ const void *keys_from(const cp_topk_params &params, const void *keys, uint64_t first)
 {
@@ -77,9 +73,7 @@ __device__ __forceinline__ bounds bounds_of(const cp_topk_params &params, uint64
     if (!segments.positions)
         return {segment * segments.row_length, segments.row_length, true};
     const uint64_t begin = cp_segment_begin(&segments, segment), end = cp_segment_end(&segments, segment);
-    cp_fault fault = cp_segment_fault(&segments, live, segment, begin, end);
-    if (fault == CP_FAULT_NONE && cp_indices_overflow(&params.index_limits, begin, end))
-        fault = CP_FAULT_INDEX;
+    const cp_fault fault = indexed_segment_fault(segments, params.index_limits, live, segment, begin, end);
     if (fault == CP_FAULT_NONE)
         return {begin, end - begin, true};
     note_fault(params.fault, fault);

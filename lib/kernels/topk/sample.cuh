@@ -47,7 +47,7 @@ __device__ __forceinline__ void draw_into_buffer(const cp_topk_params &params, c
             const unsigned apart = (row * threads + thread) * from.stride + __umulhi(random, from.stride);
             positions[row] = row >= from.rows ? ~0U : in_clusters ? cluster + row : apart;
         }
-        with_key_type<Word>(params, [&](auto key) {
+        with_key<Word>(params, [&](auto key) {
 #pragma unroll
             for (unsigned row = top; row < top + 4; row++)
                 drawn[row] = static_cast<const decltype(key) *>(keys)[min(positions[row], length - 1)];

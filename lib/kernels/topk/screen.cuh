@@ -15,7 +15,7 @@ template <class Key> struct screen {
     using Word = bits_of<Key>;
     static constexpr unsigned key_bits = 8 * sizeof(Key), word_keys = 8 * sizeof(Word) / key_bits;
     static constexpr unsigned vector_words = 16 / sizeof(Word), vector_keys = 16 / sizeof(Key);
-    static constexpr unsigned vectors = sizeof(Key) == 1 ? 2 : CP_TOPK_STREAM_BYTES / 16; // a bit each, in 32
+    static constexpr unsigned vectors = sizeof(Key) == 1 ? 2 : CP_TOPK_STREAM_BYTES / 16; // at most 32 keys
     static constexpr unsigned words = vectors * vector_words;
     static constexpr Word top = Word{1} << (key_bits - 1);
     static constexpr Word in_each = ~Word{0} / static_cast<Key>(~Word{0}), tops = top * in_each;
@@ -28,7 +28,7 @@ template <class Key> struct screen {
         const auto mask = static_cast<Word>(order.mask), invert = static_cast<Word>(order.invert);
         Word flip = (static_cast<Word>(order.sign) & mask) ^ invert;
         if (order.infinity) {
-            if (last == top - 1) // between the two zeros, which tie
+            if (last == top - 1) // no key has this ordinal, since -0 ties with +0
                 last = invert ? top : top - 2;
             flip = ((last ^ invert) & top ? top : mask) ^ invert;
         }

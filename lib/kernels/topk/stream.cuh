@@ -151,7 +151,7 @@ __device__ __forceinline__ void start_stream(const cp_topk_params &params, const
         __syncwarp();
         if (thread_index() == 0)
             buffer<Word>::get().limit = limit;
-        with_key_type<Word>(params, [&](auto key) {
+        with_key<Word>(params, [&](auto key) {
             using Key = decltype(key);
             key_stream<Key>{params, static_cast<const Key *>(keys), begin, end}.take_loose(limit);
         });
@@ -165,7 +165,7 @@ __device__ __forceinline__ bool fill_buffer(const cp_topk_params &params, const 
                                             unsigned end, cursor &at)
 {
     bool is_done = false;
-    with_key_type<Word>(params, [&](auto key) {
+    with_key<Word>(params, [&](auto key) {
         using Key = decltype(key);
         is_done = key_stream<Key>{params, static_cast<const Key *>(keys), begin, end}.run(at);
     });

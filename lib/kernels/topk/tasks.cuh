@@ -1,7 +1,7 @@
 // Hands out segments to blocks. One that is too long for a block is listed in parts, for the next launch.
 #pragma once
 
-#include "kernels/sort/lists.cuh"
+#include "kernels/last_block.cuh"
 #include "kernels/topk/buffer.cuh"
 
 namespace cp::topk
@@ -91,11 +91,8 @@ template <class Word, class Work> __device__ __forceinline__ void for_tasks(cons
         work();
         __syncthreads();
     }
-    if (params.is_last && thread_index() == 0) {
-        fence_between_blocks(); // its reads of the counters must not come after their clearing
-        if (atomicInc(&params.counters->retired, gridDim.x - 1) == gridDim.x - 1)
-            params.counters->passed_on = params.counters->parts = 0;
-    }
+    if (params.is_last && arrives_last(&params.counters->retired, gridDim.x) && thread_index() == 0)
+        params.counters->passed_on = params.counters->parts = 0;
 }
 
 // A short segment is one round of loads, so the block's next one is asked for while it ranks this one.

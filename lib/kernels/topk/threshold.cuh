@@ -37,7 +37,8 @@ __device__ __forceinline__ void select_first(const cp_topk_params &params, const
     cursor at;
 #pragma unroll 1
     for (;;) {
-        length = uniform(opaque(length)); // or all that follows from it would be kept through the ranking, and spilled
+        // Otherwise the compiler keeps all that it derives from `length` through the ranking, and spills it.
+        length = uniform(opaque(length));
         unsigned count = length, kept = k;
         entry<Word> limit = no_limit<Word>(params, length);
         if (next == step::guess) {
@@ -158,7 +159,7 @@ __device__ __forceinline__ void write_row(const cp_topk_params &params, const se
             row[column] = static_cast<decltype(unit)>(result_of(entries[column]));
     };
     if (rows.keys)
-        with_key_type<Word>(params, [&](auto key) {
+        with_key<Word>(params, [&](auto key) {
             write(rows.keys, key, [&](entry<Word> found) { return key_of(params, chosen.keys, found); });
         });
     if (rows.indices)
@@ -191,7 +192,7 @@ template <class Word> __device__ __forceinline__ void select_by_threshold(const 
             const unsigned length = uniform(chosen.length), k = least<uint64_t>(params.k, length);
             if (k)
                 select_first<Word>(params, uniform_global(chosen.keys), length, k);
-            chosen = current(); // anew, which left the registers to the work
+            chosen = current(); // worked out again, so that it takes no registers during the selection
             write_row<Word>(params, chosen, k);
             if (uniform(chosen.level) == selection::output)
                 return;

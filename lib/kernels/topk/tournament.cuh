@@ -16,7 +16,8 @@ template <class Word> struct lane_stage {
 
     opaque_shared<Word> own;
 
-    // Of the i-th of up to eight words, from the first of them. Four words take one product and a mask.
+    // How far word i of a chunk, or minimum i, lies from the first. For 32-bit words and i below 8, the product and
+    // the mask give i / 4 * 128 + i % 4.
     __device__ static unsigned offset(unsigned i)
     {
         return vector_words == 4 ? i * 33 & 0x83 : i / vector_words * 32 * vector_words + i % vector_words;
@@ -50,7 +51,7 @@ template <class Word> struct lane_stage {
     }
 };
 
-// In a chain, which an H100 takes two links at a time.
+// A chain, not a tree: from sm_90 on, one instruction finds the least of three words.
 template <class Word, unsigned Count> __device__ __forceinline__ Word least_of(const Word (&words)[Count])
 {
     Word found = words[0];
@@ -292,7 +293,7 @@ template <class Word> __device__ __forceinline__ void play_tournaments(const cp_
                                         is_long ? 0 : static_cast<unsigned>(own.length)};
         pass_on(params, segment, is_long && match.rank() == 0);
         own.has_row &= !is_long;
-        with_key_type<Word>(params, [&](auto key) { match.template stage_keys<decltype(key)>(); });
+        with_key<Word>(params, [&](auto key) { match.template stage_keys<decltype(key)>(); });
         match.play(segment, own);
     }
 }
