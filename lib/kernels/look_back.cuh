@@ -28,7 +28,7 @@ template <class T, class Op> struct group_total {
             earlier = {value, has_head};
     }
 
-    template <unsigned Heights, class... Tails> __device__ void prepend(Tails &...later) const
+    template <unsigned Heights, class... Tails> __device__ void prepend(unsigned /* count */, Tails &...later) const
     {
         ((later = combine_tails<Op>(earlier, later)), ...);
     }
@@ -54,13 +54,20 @@ template <class T, class Op> struct group_siblings {
             has_head = found_head;
     }
 
-    // Later siblings are the identity. Adding them too is quicker than a loop over the earlier ones.
-    template <unsigned Heights, class... Tails> __device__ void prepend(Tails &...later) const
+    // The bits of `count` tell which siblings come earlier. The later ones are the identity, and where F64 is quick, to
+    // add them too beats a loop. Code for 8.0 cannot count on that, since 8.6 and 8.9 also run it.
+    template <unsigned Heights, class... Tails> __device__ void prepend(unsigned count, Tails &...later) const
     {
         const auto extended = [&](T total) {
+            if constexpr (CUDAPRIMS_ARCH == 900 || CUDAPRIMS_ARCH == 1000) {
 #pragma unroll
-            for (unsigned height = 0; height < Heights; height++)
-                total = Op{}(siblings[height], total);
+                for (unsigned height = 0; height < Heights; height++)
+                    total = Op{}(siblings[height], total);
+            } else {
+#pragma unroll 1
+                for (unsigned heights = count; heights; heights &= heights - 1)
+                    total = Op{}(siblings[__ffs(static_cast<int>(heights)) - 1], total);
+            }
             return total;
         };
         ((later = {later.has_head ? later.total : extended(later.total), later.has_head | has_head}), ...);
@@ -153,10 +160,10 @@ private:
     // Prepends what the lowest level has gathered, or with a `count` of 3 all of them.
     template <class... Tails> __device__ void prepend_levels(unsigned count, Tails &...later) const
     {
-        levels[0].template prepend<5>(later...);
+        levels[0].template prepend<5>(earlier_at(0), later...);
         if (count > 1) {
-            levels[1].template prepend<5>(later...);
-            levels[2].template prepend<1>(later...);
+            levels[1].template prepend<5>(earlier_at(1), later...);
+            levels[2].template prepend<1>(earlier_at(2), later...);
         }
     }
 

@@ -128,8 +128,9 @@ __device__ __forceinline__ float rounded_to_float(double carry, const cp_sink &s
 {
     const auto nearest = static_cast<float>(carry);
     const auto bits = bit_cast<uint32_t>(nearest);
-    const int toward_carry = compare(fabs(carry), fabsf(nearest));
-    return bit_cast<float>(sink.type != CUDAPRIMS_BF16 || bits & 0x7f800001 ? bits : bits + toward_carry);
+    if (__builtin_expect(sink.type != CUDAPRIMS_BF16 || bits & 0x7f800001, 1))
+        return nearest;
+    return bit_cast<float>(bits + compare(fabs(carry), fabsf(nearest)));
 }
 
 // Calls `visit` with each item and its index, and puts the result in the item's place. The items rotate through the
