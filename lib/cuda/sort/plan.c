@@ -145,15 +145,23 @@ static void use_tile_items(struct cp_sort_plan *plan, unsigned items)
                                                    : CP_SORT_KERNEL_FOR(&plan->params, samples16);
 }
 
+static bool is_alone(const struct cp_sort_plan *plan, const struct cp_gpu *gpu)
+{
+    return cp_blocks_in_shared(gpu, cp_tile_shared_bytes(plan, plan->tile_threads)) < 2;
+}
+
 /* On a full GPU, two blocks to a multiprocessor hide each other's waits. Where there is room for only one, it gets
- * twice the threads. */
+ * twice the threads. Narrow items get one too, if the tiles of two would be too short for the workspace's bound. */
 static void fill_gpu_with_tiles(struct cp_sort_plan *plan, const struct cp_gpu *gpu)
 {
     plan->tile_threads = largest_tile_block(plan, gpu, 2);
-    if (cp_blocks_in_shared(gpu, cp_tile_shared_bytes(plan, plan->tile_threads)) < 2) {
+    const bool has_large_tables = plan->params.key_bytes + plan->value_bytes <= CP_NARROW_ITEM_BYTES &&
+                                  plan->tile_threads * plan->tile_items < CP_LEAST_NARROW_TILE_LENGTH;
+    if (is_alone(plan, gpu))
         use_tile_items(plan, CP_FEW_TILE_ITEMS);
-        plan->tile_threads = largest_tile_block(plan, gpu, 1);
-    }
+    else if (!has_large_tables)
+        return;
+    plan->tile_threads = largest_tile_block(plan, gpu, 1);
 }
 
 static void plan_samples(struct cp_sort_plan *plan, const struct cp_gpu *gpu)
@@ -198,6 +206,8 @@ static bool try_digits(struct cp_sort_plan *plan, const struct cp_gpu *gpu, cons
     tried.tile_threads = (unsigned)cp_max(largest_tile_block(&tried, gpu, 2), 1U << params->digit_bits);
     if (tried.tile_threads > largest_tile_block(&tried, gpu, 1))
         return false;
+    if (is_alone(&tried, gpu))
+        tried.tile_threads = largest_tile_block(&tried, gpu, 1);
     params->tile_length = tried.tile_threads * CP_TILE_ITEMS;
     const uint64_t blocks = 2 * (uint64_t)gpu->multiprocessors, tile = params->tile_length;
     params->band_tiles = (unsigned)cp_min(

@@ -43,7 +43,9 @@ enum cp_sort_tuning {
     /* The sample sort. Lengths are relative to a tile's, which is also the longest on-chip range. */
     CP_LEAST_TILE_LENGTH = 2048, /* shorter tiles need tables that are large beside their items */
     CP_LEAST_TILE_BLOCK = CP_LEAST_TILE_LENGTH / CP_TILE_ITEMS,
-    CP_TILE_BLOCK_STEP = 64,       /* two warps share their counters' words */
+    CP_NARROW_ITEM_BYTES = 2,           /* of a key with its value */
+    CP_LEAST_NARROW_TILE_LENGTH = 4096, /* for such items, shorter tiles need tables of over half a copy */
+    CP_TILE_BLOCK_STEP = 64,            /* two warps share their counters' words */
     CP_BUCKETS_IN_100_TILES = 315, /* a bucket seldom has three times its mean, and three even ones just fill a tile */
     CP_OVERSAMPLING = 16,          /* samples for each bucket: one in 10^8 then overflows */
     CP_LEAST_OVERSAMPLING = 8,     /* where a tile holds no more: one in 20,000, which is still rare for one level */

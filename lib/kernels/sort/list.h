@@ -28,10 +28,12 @@
     CP_SORT_KERNEL(X, sort64_small, CP_SMALL_BLOCK, 1, 0, cp::sort_small<uint64_t>)
 
 /* So many `blocks`, or as many as fit in shared memory with the least that they take: a word and a key for each item,
- * and the driver's 1 KB. The planner sees the first number, and applies the GPU's limit itself. */
+ * and the driver's 1 KB. Code for 10.0 needs more registers, and spills up to 260 bytes unless it gives up a sixth of
+ * the blocks. The planner sees the first number, and applies the limit of shared memory itself. */
 #ifdef __CUDA_ARCH__
-#define CP_SHORT_BLOCKS(bits, items, blocks) \
-    cp::blocks_in_shared(CP_SHORT_BLOCK *(items) * (4 + (bits) / 8) + 1024, blocks)
+#define CP_SHORT_BLOCKS(bits, items, blocks)                                \
+    cp::blocks_in_shared(CP_SHORT_BLOCK *(items) * (4 + (bits) / 8) + 1024, \
+                         __CUDA_ARCH__ / 100 == 10 ? (blocks) - (blocks) / 6 : (blocks))
 #else
 #define CP_SHORT_BLOCKS(bits, items, blocks) blocks
 #endif
