@@ -86,6 +86,10 @@ struct cp_shape {
 cudaprims_status cp_call_launch_shape(const struct cp_call *call, enum cp_kernel kernel, struct cp_shape shape,
                                       const void *params);
 
+/* Zeroes some scratch. It comes before the call's launches: in a graph, a kernel may start early only after a kernel.
+ */
+cudaprims_status cp_call_clear(const struct cp_call *call, void *start, size_t bytes);
+
 /* A family's two entry points. `launch` gets what `needs` asked for. */
 struct cp_planner {
     struct cp_needs (*needs)(const struct cp_gpu *gpu, const struct cp_job *job);

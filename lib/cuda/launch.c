@@ -111,3 +111,9 @@ cudaprims_status cp_call_launch_shape(const struct cp_call *call, enum cp_kernel
     cuda->has_launched |= result == CUDA_SUCCESS;
     return cp_driver_check(result, "launch a kernel");
 }
+
+cudaprims_status cp_call_clear(const struct cp_call *call, void *start, size_t bytes)
+{
+    return cp_driver_check(cp_driver.fill_async(cp_address(start), 0, bytes, call->handle->stream),
+                           "clear the workspace");
+}

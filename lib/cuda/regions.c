@@ -61,7 +61,7 @@ void cp_region_salvage(const struct cp_cuda *cuda, const struct cp_region *regio
     cp_driver.primary_release(cuda->device);
 }
 
-/* State is mostly small, and then grows in few, large steps. Only wide folds need much, and they get little extra. */
+/* State is mostly small, and then grows in few, large steps. Only huge calls need much, and they get little extra. */
 size_t cp_region_state_size(size_t needed)
 {
     const size_t largest_step = (size_t)16 << 20;

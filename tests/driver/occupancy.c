@@ -20,7 +20,6 @@ enum { LEAST_BLOCKS = 2, LEAST_THREADS = 512, LEAST_THREADS_OF_TURING = 384, LEA
 static const struct {
     const char *kernels;
     unsigned bytes, items; /* for each thread; the items are the call's keys and values */
-    bool fills_shared;     /* or else all its dynamic shared memory */
     bool takes_turns;      /* a block loads nothing while it works, so one does not count */
 } loaders[] = {
     /* Each warp goes its own way. */
@@ -32,14 +31,14 @@ static const struct {
     {"sort*_short32", .items = 32},
     {"topk*_filter", .bytes = 64},
     {"topk*_threshold", .bytes = 64},
-    {"topk*_tournament", .fills_shared = true},
+    {"topk*_tournament", .bytes = 128},
     /* A block prefetches its next segment or tile. */
     {"sort*_teams16", .items = 16},
     {"sort*_samples8", .items = 8},
     {"sort*_samples16", .items = 16},
     {"sort*_digits16", .items = 16},
     /* A block does little but copy. */
-    {"sort_permute", .fills_shared = true},
+    {"sort_permute", .bytes = 32},
     {"*_columns_*", .bytes = 128, .takes_turns = true},
 };
 
@@ -79,8 +78,8 @@ static size_t bytes_in_flight(const char *kernel, const struct cp_emulated_launc
     for (size_t i = 0; i < LENGTH(loaders); i++) {
         if (fnmatch(loaders[i].kernels, kernel, 0) != 0)
             continue;
-        const size_t of_threads = launch->threads * (loaders[i].bytes + loaders[i].items * item_bytes);
-        return (blocks - loaders[i].takes_turns) * (loaders[i].fills_shared ? launch->shared_bytes : of_threads);
+        const size_t of_block = launch->threads * (loaders[i].bytes + loaders[i].items * item_bytes);
+        return (blocks - loaders[i].takes_turns) * of_block;
     }
     return 0;
 }

@@ -1,4 +1,5 @@
-/* What changes on a GPU with 64 KB of shared memory and slow F64: smaller tiles, and a summary in fixed point. */
+/* What changes on a GPU with 64 KB of shared memory, a small L2 cache and slow F64: smaller tiles, their workspace, and
+ * a summary in fixed point. */
 #include "../support/cases.h"
 #include "api.h"
 #include <math.h>
@@ -57,6 +58,51 @@ static void fullest_tiles(cudaprims_handle *)
     run_cases_on(TURING, 1, LENGTH(full_tiles), full_case);
 }
 
+static void sort_workspace_case(struct test_case *one)
+{
+    const size_t count = 1000000000, value_size = one->number;
+    const cudaprims_options options = {.offsets = &count, .offset_type = CUDAPRIMS_U64, .segments = count / 4};
+    size_t bytes = 0;
+    EXPECT_OK(cudaprims_workspace_query(one->handle, value_size ? CUDAPRIMS_CALL_SORT_PAIRS : CUDAPRIMS_CALL_SORT,
+                                        value_size ? CUDAPRIMS_U8 : CUDAPRIMS_U16, value_size, count, &options,
+                                        &bytes));
+    EXPECT(bytes <= 3 * count);
+}
+
+/* Items of two bytes, whose tables are the largest beside them. */
+static void sorts_need_one_and_a_half_copies(cudaprims_handle *)
+{
+    run_cases_on(TURING, 0, 2, sort_workspace_case);
+}
+
+/* The trial's workspace has garbage, and just the size that the query gives. */
+static void wide_case(struct test_case *one)
+{
+    static const struct spec folds[] = {
+        {CUDAPRIMS_CALL_SCAN, CUDAPRIMS_PRODUCT, .in_type = CUDAPRIMS_F32},
+        {CUDAPRIMS_CALL_SCAN, CUDAPRIMS_SUM, .in_type = CUDAPRIMS_I32, .shape = SHAPE_ONE_LONG, .gaps = true},
+        {CUDAPRIMS_CALL_REDUCE, CUDAPRIMS_SUM, .in_type = CUDAPRIMS_F64},
+        {CUDAPRIMS_CALL_ARGREDUCE, CUDAPRIMS_MIN, .in_type = CUDAPRIMS_F32}};
+    struct spec like = folds[one->number % LENGTH(folds)];
+    like.count = 500;
+    like.width = 64;
+    struct spec spec = spec_draw_like(&one->random, &like);
+    spec.own_workspace = true;
+    trial_run(&one->trial, one->handle, &spec);
+    EXPECT(trial_workspace_bytes(&one->trial) >= 4096);
+}
+
+static void wide_folds_look_back_in_the_workspace(cudaprims_handle *)
+{
+    struct cp_emulator *emulator = emulator_or_skip();
+    if (!emulator)
+        return;
+    const int usual = emulator->cache_bytes;
+    emulator->cache_bytes = 4096;
+    run_cases_on(TURING, 1, 4, wide_case);
+    emulator->cache_bytes = usual;
+}
+
 static cudaprims_summary summary_of(cudaprims_handle *handle, const float *items, size_t count)
 {
     SCOPED_ARRAY array = array_of(handle, items, count * sizeof *items);
@@ -109,6 +155,8 @@ static void summaries_have_double_precision(cudaprims_handle *)
 
 int main(int argc, char **argv)
 {
-    static const struct test tests[] = {TEST(random_calls), TEST(fullest_tiles), TEST(summaries_have_double_precision)};
+    static const struct test tests[] = {TEST(random_calls), TEST(fullest_tiles), TEST(sorts_need_one_and_a_half_copies),
+                                        TEST(wide_folds_look_back_in_the_workspace),
+                                        TEST(summaries_have_double_precision)};
     return run_tests(argc, argv, tests, LENGTH(tests));
 }

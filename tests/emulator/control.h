@@ -28,7 +28,7 @@ struct cp_emulator {
     int lacks_newer_calls;   /* those for context IDs and green contexts are not supported, as before CUDA 12 */
     int minds_dead_contexts; /* a question about a pointer fails while a destroyed context is current */
 
-    /* If set, it is told of each launch, and no kernel runs. It must not call the driver. */
+    /* If set, it is told of each launch, and no kernel or memset runs. It must not call the driver. */
     void (*instead_of_launch)(const struct cp_emulated_launch *);
 
     /* If positive, counts down with each call that can fail, and the one that reaches 0 returns `failure`. */

@@ -193,6 +193,8 @@ DRIVER_API cuMemFreeAsync(CUdeviceptr dptr, CUstream hStream)
 DRIVER_API cuMemsetD8Async(CUdeviceptr dstDevice, unsigned char uc, size_t N, CUstream hStream)
 {
     DRIVER_ENTER();
+    if (cp_emulator.instead_of_launch)
+        return CUDA_SUCCESS;
     Work work{[=] { memset(pointer_to(dstDevice), uc, N); }, {}};
     DRIVER_TRY(use_range(work, dstDevice, N));
     return submit(hStream, std::move(work));

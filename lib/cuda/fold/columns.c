@@ -157,7 +157,9 @@ struct plan {
     struct shape shape;
     struct cp_segments packed;
     struct cp_merge_path_coord *coords; /* NULL if each tile searches for its own */
-    uint64_t statuses;                  /* in units of CP_TILE_STATUS_BYTES */
+    uint64_t state_statuses;            /* in units of CP_TILE_STATUS_BYTES; 0 if they are in the scratch */
+    void *scratch_statuses;
+    size_t scratch_status_bytes;
     size_t scratch_bytes;
 };
 
@@ -168,10 +170,33 @@ static bool has_idle_ends(const struct cp_job *job)
     return job->task == CP_SCAN && job->width > 1 && job->segments.count > cp_max(job->segments.items, 1);
 }
 
-static unsigned carry_status_bytes(enum cp_monoid monoid)
+/* A job that is only sized may stand for a product of floats, whose carry is scaled. */
+static unsigned carry_status_bytes(const struct cp_job *job)
 {
-    const bool is_scaled = monoid == CP_MONOID_sum_f64 || monoid == CP_MONOID_product_f64;
+    const enum cp_monoid monoid = cp_fold_monoid(job);
+    const bool is_scaled = monoid == CP_MONOID_sum_f64 || monoid == CP_MONOID_product_f64 ||
+                           (!job->in && cp_type_of(job->in_type).kind == CP_FLOAT);
     return CP_COLUMN_STATUS_BYTES(is_scaled, monoid >= CP_MONOID_argmax_i32);
+}
+
+static bool is_possible(struct shape shape)
+{
+    return shape.strips <= INT32_MAX / shape.ranges;
+}
+
+/* Statuses in the handle's state need no clearing, but the caller can neither see nor free that memory. So beyond a
+ * quarter of the L2 cache they go to the workspace. The call then moves so much that one more launch is not noticed. */
+static void lay_out_statuses(struct plan *plan, const struct cp_gpu *gpu, struct cp_carver *carver)
+{
+    if (plan->shape.ranges == 1 || !is_possible(plan->shape))
+        return;
+    const uint64_t bytes = tiles_of(plan->shape) * plan->shape.columns * carry_status_bytes(&plan->job);
+    if (bytes <= gpu->cache_bytes / 4) {
+        plan->state_statuses = cp_divide_up(bytes, CP_TILE_STATUS_BYTES);
+    } else {
+        plan->scratch_statuses = cp_carve(carver, bytes, 1);
+        plan->scratch_status_bytes = bytes;
+    }
 }
 
 static struct plan plan_of(const struct cp_gpu *gpu, const struct cp_job *given, bool has_totals, void *scratch)
@@ -191,16 +216,9 @@ static struct plan plan_of(const struct cp_gpu *gpu, const struct cp_job *given,
     /* A partition kernel costs a launch, which is less than two searches by each block. */
     if (job->segments.layout == CP_OFFSETS && plan.shape.ranges > 1 && tiles_of(plan.shape) > 2 * wave_of(gpu))
         plan.coords = cp_carve(&carver, plan.shape.ranges + 1, sizeof *plan.coords);
-    const unsigned status_bytes = carry_status_bytes(cp_fold_monoid(job));
-    if (plan.shape.ranges > 1)
-        plan.statuses = cp_divide_up(tiles_of(plan.shape) * plan.shape.columns * status_bytes, CP_TILE_STATUS_BYTES);
+    lay_out_statuses(&plan, gpu, &carver);
     plan.scratch_bytes = carver.bytes;
     return plan;
-}
-
-static bool is_possible(const struct plan *plan)
-{
-    return plan->shape.strips <= INT32_MAX / plan->shape.ranges && plan->statuses <= UINT32_MAX;
 }
 
 struct cp_needs cp_fold_columns_needs(const struct cp_gpu *gpu, const struct cp_job *job)
@@ -212,9 +230,9 @@ struct cp_needs cp_fold_columns_needs(const struct cp_gpu *gpu, const struct cp_
         needs.scratch_bytes = cp_max(needs.scratch_bytes, plan_of(gpu, job, true, nullptr).scratch_bytes);
     const size_t first_kernels = plan.drops_empty ? cp_drop_empty_state_bytes(gpu, &job->segments)
                                                   : cp_pack_offsets_state_bytes(gpu, &job->segments);
-    if (is_possible(&plan))
+    if (is_possible(plan.shape))
         needs.state_bytes[CP_STATE_TILES] =
-            cp_max(sizeof(struct cp_look_back_state) + plan.statuses * CP_TILE_STATUS_BYTES, first_kernels);
+            cp_max(sizeof(struct cp_look_back_state) + plan.state_statuses * CP_TILE_STATUS_BYTES, first_kernels);
     return needs;
 }
 
@@ -256,13 +274,16 @@ static struct cp_column_params params_of(const struct cp_call *call, const struc
         .in = layout_of(job, shape, job->in, in_size(job), 0),
         .out = layout_of(job, shape, job->out, cp_fold_value_size(job), out_start),
         .width = job->width,
+        .statuses = plan->scratch_statuses,
         .strips = (uint32_t)shape.strips,
         .columns = shape.columns,
         .runs = shape.runs,
         .per_run_rows = reciprocal(shape.run_rows),
         .alignment = shape.alignment,
-        .statuses = (uint32_t)plan->statuses,
+        .state_statuses = (uint32_t)plan->state_statuses,
     };
+    if (!params.statuses)
+        params.statuses = params.tile.state + 1;
     params.tile.source.segments = plan->packed;
     params.tile.coords = plan->coords;
     params.tile.tiles = (uint32_t)shape.ranges;
@@ -277,9 +298,11 @@ static struct cp_column_params params_of(const struct cp_call *call, const struc
 cudaprims_status cp_fold_columns_launch(const struct cp_call *call, const struct cp_job *job)
 {
     const struct plan plan = plan_of(call->gpu, job, job->total, call->scratch);
-    if (!is_possible(&plan))
+    if (!is_possible(plan.shape))
         return cp_fail(CUDAPRIMS_ERROR_ARGUMENT, "count, segments and width are more than a GPU can take in one call");
     const struct cp_column_params params = params_of(call, &plan);
+    if (plan.scratch_statuses)
+        CP_TRY(cp_call_clear(call, plan.scratch_statuses, plan.scratch_status_bytes));
     if (plan.drops_empty)
         CP_TRY(cp_drop_empty_segments(call, &job->segments, &plan.job.segments));
     CP_TRY(cp_pack_offsets(call, &plan.job.segments, &plan.packed));

@@ -117,7 +117,7 @@ private:
     __device__ char *status(unsigned range, unsigned column) const
     {
         const uint64_t index = uint64_t{range * params.strips + location.strip} * params.columns + column;
-        return reinterpret_cast<char *>(params.tile.state + 1) + index * (16 * status_pairs<T>);
+        return static_cast<char *>(params.statuses) + index * (16 * status_pairs<T>);
     }
 
     // A warp totals the earlier members of this tile's group on one level.

@@ -34,11 +34,12 @@ struct cp_column_params {
     struct cp_segments given; /* the caller's, which differ if they have `ends` */
     struct cp_column_layout in, out;
     uint64_t width;
+    void *statuses; /* for each column of each tile: after the tile state's header, or in scratch that was cleared */
     uint32_t strips, columns; /* each strip has so many columns, but for the last */
     uint32_t runs;            /* in each column of a tile. It is 1 only if one tile holds all the rows. */
     uint32_t per_run_rows;    /* 2^32 over the rows of a run, rounded up */
     uint32_t alignment;       /* a tile's positions count from a multiple of so many rows */
-    uint32_t statuses;        /* the room that they take, in units of CP_TILE_STATUS_BYTES */
+    uint32_t state_statuses;  /* the room that they take in the state, in units of CP_TILE_STATUS_BYTES */
 };
 
 #endif

@@ -161,7 +161,7 @@ template <class M> __device__ __forceinline__ void draw_tile(column_storage<M> &
 {
     const uint64_t ticket = launch_epoch::draw_ticket(params.tile.state);
     shared.epoch.note_ticket(params.tile.state, ticket, gridDim.x, shared.path.ranges * params.strips + gridDim.x,
-                             params.statuses);
+                             params.state_statuses);
     tile_location &location = shared.location;
     location.range = static_cast<uint32_t>(ticket) / params.strips;
     location.strip = static_cast<uint32_t>(ticket) % params.strips;
