@@ -22,17 +22,11 @@ TESTS += $(driver_runs) tests/driver/no_driver
 CLEANFILES += $(driver_runs)
 
 tests_driver_contexts_LDADD = $(driver_test_libraries)
-tests_driver_contexts_LDFLAGS = -no-install
 tests_driver_devices_LDADD = $(driver_test_libraries)
-tests_driver_devices_LDFLAGS = -no-install
 tests_driver_failures_LDADD = $(driver_test_libraries)
-tests_driver_failures_LDFLAGS = -no-install
 tests_driver_graphs_LDADD = $(driver_test_libraries)
-tests_driver_graphs_LDFLAGS = -no-install
 tests_driver_group_routes_LDADD = $(driver_test_libraries)
-tests_driver_group_routes_LDFLAGS = -no-install
 tests_driver_no_driver_LDADD = $(driver_test_libraries)
-tests_driver_no_driver_LDFLAGS = -no-install
 tests_driver_occupancy_SOURCES = \
 	tests/driver/bulk_calls.c \
 	tests/driver/bulk_calls.h \
@@ -40,25 +34,14 @@ tests_driver_occupancy_SOURCES = \
 	tests/driver/resources.c \
 	tests/driver/resources.h
 tests_driver_occupancy_LDADD = $(driver_test_libraries)
-tests_driver_occupancy_LDFLAGS = -no-install
 tests_driver_pointers_LDADD = $(driver_test_libraries)
-tests_driver_pointers_LDFLAGS = -no-install
 tests_driver_rare_paths_LDADD = $(driver_test_libraries)
-tests_driver_rare_paths_LDFLAGS = -no-install
 tests_driver_resets_LDADD = $(driver_test_libraries)
-tests_driver_resets_LDFLAGS = -no-install
 tests_driver_routes_LDADD = $(driver_test_libraries)
-tests_driver_routes_LDFLAGS = -no-install
 tests_driver_small_gpus_LDADD = $(driver_test_libraries)
-tests_driver_small_gpus_LDFLAGS = -no-install
 tests_driver_sort_plans_LDADD = $(driver_test_libraries)
-tests_driver_sort_plans_LDFLAGS = -no-install
 tests_driver_sort_routes_LDADD = $(driver_test_libraries)
-tests_driver_sort_routes_LDFLAGS = -no-install
 tests_driver_streams_LDADD = $(driver_test_libraries)
-tests_driver_streams_LDFLAGS = -no-install
 tests_driver_topk_routes_LDADD = $(driver_test_libraries)
-tests_driver_topk_routes_LDFLAGS = -no-install
 tests_driver_wrap_around_LDADD = $(driver_test_libraries)
-tests_driver_wrap_around_LDFLAGS = -no-install
 endif
