@@ -188,7 +188,7 @@ static bool is_possible(struct shape shape)
  * quarter of the L2 cache they go to the workspace. The call then moves so much that one more launch is not noticed. */
 static void lay_out_statuses(struct plan *plan, const struct cp_gpu *gpu, struct cp_carver *carver)
 {
-    if (plan->shape.ranges == 1 || !is_possible(plan->shape))
+    if (plan->shape.ranges <= 1 || !is_possible(plan->shape))
         return;
     const uint64_t bytes = tiles_of(plan->shape) * plan->shape.columns * carry_status_bytes(&plan->job);
     if (bytes <= gpu->cache_bytes / 4) {

@@ -122,13 +122,11 @@ static struct shape few_shape(const struct cp_gpu *gpu, const struct cp_job *job
         return shape;
     const uint64_t helpers = cp_divide_up(segments->items, shape.range_length) - 2;
     shape.blocks += helpers;
-    /* With helpers, every block counts itself with an atomic addition, and thousands of those take longer than a walk.
-     */
+    /* With helpers, every block draws a ticket with an atomic addition, and thousands take longer than a walk. */
     return helpers <= cp_max(most_helpers, slots / 2) && shape.few_threads > 32 ? shape : (struct shape){0};
 }
 
-/* A segmented scan's totals are a reduction too, but for those of a float sum, which the scan picks from its results.
- */
+/* A segmented scan's totals are a reduction too, except a float sum's, which the scan picks from its results. */
 static struct shape reduction_shape(const struct cp_gpu *gpu, const struct cp_job *job)
 {
     const bool adds_floats = cp_op_adds_floats(job->op, cp_type_of(job->in_type).kind);
@@ -200,7 +198,7 @@ cudaprims_status cp_fold_tiled_launch(const struct cp_call *call, const struct c
     const struct shape reduction = reduction_shape(call->gpu, job);
     const enum cp_kernel reducer = (reduction.few_threads ? few_kernels : walk_kernels)[monoid];
     if (!scan.blocks)
-        return launch(call, job, reducer, reduction, NULL);
+        return launch(call, job, reducer, reduction, nullptr);
     if (scan.blocks > INT32_MAX)
         return cp_fail(CUDAPRIMS_ERROR_ARGUMENT, "count and segments are more than a GPU can scan in one call");
 
@@ -208,6 +206,6 @@ cudaprims_status cp_fold_tiled_launch(const struct cp_call *call, const struct c
     const bool partitions = partitions_ahead(call->gpu, job, scan);
     /* The totals come first, as the scan may be in place. */
     if (reduction.blocks)
-        CP_TRY(launch(call, job, reducer, reduction, NULL));
-    return launch(call, job, kernel, scan, partitions ? call->scratch : NULL);
+        CP_TRY(launch(call, job, reducer, reduction, nullptr));
+    return launch(call, job, kernel, scan, partitions ? call->scratch : nullptr);
 }

@@ -36,8 +36,7 @@ static inline unsigned cp_unit_bytes(const void *in, const void *out, uint64_t b
 }
 
 /* The blocks of a grid-stride loop over `blocks` blocks' worth of work. A few waves even out the multiprocessors, and
- * still cost little where a live count leaves most of them idle. There are also enough to check the segments quickly.
- */
+ * still cost little where a live count leaves most of them idle. There are enough to check the segments too. */
 static inline unsigned cp_strided_blocks(const struct cp_gpu *gpu, const struct cp_segments *segments, uint64_t blocks)
 {
     enum { BLOCKS_OF_MULTIPROCESSOR = 48, CHECKED_BY_BLOCK = 4096 };

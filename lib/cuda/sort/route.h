@@ -1,5 +1,4 @@
-/* The sort's routes, and the hook by which the tests and the benchmark see and force them. It is not part of the API.
- */
+/* The sort's routes, and the private hook by which the tests and the benchmark see and force them. */
 #ifndef CP_CUDA_SORT_ROUTE_H
 #define CP_CUDA_SORT_ROUTE_H
 

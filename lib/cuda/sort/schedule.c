@@ -31,8 +31,7 @@ static void add_resident(struct cp_sort_schedule *schedule, struct cp_sort_launc
     add(schedule, launch, cp_min(entries, resident_blocks(schedule->gpu, &launch)));
 }
 
-/* Sizes the shared memory of warps or teams. Values get a stage of their own, unless that leaves room for fewer blocks.
- */
+/* Sizes the shared memory of warps or teams. Values get a stage of their own, unless fewer blocks would then fit. */
 static struct cp_sort_launch with_stages(const struct cp_gpu *gpu, const struct cp_sort_params *params,
                                          struct cp_sort_launch launch, unsigned thread_items, unsigned warp_words)
 {

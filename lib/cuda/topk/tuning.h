@@ -4,8 +4,7 @@
 #define CP_CUDA_TOPK_TUNING_H
 
 enum cp_topk_tuning {
-    /* A small call is one launch, in which a block may have to read it all. That takes about as long as another launch.
-     */
+    /* A small call is one launch, in which a block may have to read it all. That takes about as long as a launch. */
     CP_TOPK_SMALL_ITEMS = 32768,
     CP_TOPK_SMALL_SEGMENTS = 1024, /* each gets a block that suits the longest, so about two waves */
     CP_TOPK_SMALL_K = 4096,        /* a longer row is mostly padding, which all blocks should write */

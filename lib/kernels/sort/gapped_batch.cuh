@@ -30,12 +30,7 @@ struct gapped_batch {
     template <class Unit> __device__ __forceinline__ void stage(const Unit *from, uint64_t units, void *area) const
     {
         auto *slots = static_cast<slot_of<Unit> *>(area);
-        for_each_item([&](uint64_t item, unsigned own) {
-            if constexpr (sizeof(Unit) < 4)
-                slots[padded(own)] = from[item * units];
-            else
-                start_copy(slots + padded(own), from + item * units);
-        });
+        for_each_item([&](uint64_t item, unsigned own) { stage_unit(slots + padded(own), from + item * units); });
     }
 
     template <class Unit>

@@ -2,6 +2,7 @@
 // memory keeps both the reads and the writes of global memory coalesced.
 #pragma once
 
+#include "kernels/bits.cuh"
 #include "kernels/dispatch.cuh"
 #include "kernels/sort/params.h"
 #include "kernels/span.cuh"
@@ -10,10 +11,17 @@
 namespace cp
 {
 
-using namespace cudaprims::detail;
-
 // Narrow units are widened on the stage.
 template <class Unit> using slot_of = std::conditional_t<sizeof(Unit) < 4, uint32_t, Unit>;
+
+// Starts to copy a unit to shared memory. One that is too narrow for that is copied at once.
+template <class Slot, class Unit> __device__ __forceinline__ void stage_unit(Slot *slot, const Unit *unit)
+{
+    if constexpr (sizeof(Unit) < 4)
+        *slot = *unit;
+    else
+        start_copy(slot, unit);
+}
 
 // Where an area of shared memory holds item 0. Items that are copied in vectors start as far into one there as here.
 template <bool Padded, class Unit> __device__ __forceinline__ slot_of<Unit> *first_slot(const Unit *items, void *area)

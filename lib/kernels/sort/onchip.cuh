@@ -7,7 +7,6 @@
 // agree, so the worst 64-bit keys cost 2 + 4 + 7 passes.
 #pragma once
 
-#include "kernels/bits.cuh"
 #include "kernels/sort/transposition.cuh"
 
 namespace cp

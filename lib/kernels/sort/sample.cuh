@@ -58,7 +58,7 @@ template <class Block> struct range_sampler {
     __device__ __forceinline__ void stage_sample(unsigned index, uint64_t position) const
     {
         with_key<Word>(params, [&](auto key) {
-            stage_unit(opaque_shared<Word>(Block::keys()), index,
+            stage_unit(&opaque_shared<Word>(Block::keys())[index],
                        static_cast<const decltype(key) *>(params.keys[source.from]) + position);
         });
     }

@@ -47,7 +47,6 @@ template <unsigned Items> struct team_seat {
         in_block = uniform(thread_index() / least_threads) >> size_class;
         // Teams form a binary tree, whose nodes number the barriers; 0 is that of __syncthreads().
         team = {((1U << (CP_TEAM_CLASSES - 1)) >> size_class) + in_block, least_threads << size_class};
-
         teams = gridDim.x * (block_threads() / least_threads >> size_class);
         first_warp = in_block * team.threads / 32;
     }

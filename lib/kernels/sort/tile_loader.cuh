@@ -25,16 +25,6 @@ struct run {
     __device__ uint32_t pack() const { return start << 16 | end; }
 };
 
-// Starts to copy a unit to shared memory. One that is too narrow for that is copied at once.
-template <class Slot, class Unit>
-__device__ __forceinline__ void stage_unit(opaque_shared<Slot> slots, unsigned index, const Unit *unit)
-{
-    if constexpr (sizeof(Unit) < 4)
-        slots[index] = *unit;
-    else
-        start_copy(slots, index, unit);
-}
-
 template <class Block, bool Widened> struct tile_loader {
     const cp_sort_params &params;
     const cp_range &range;

@@ -56,12 +56,8 @@ __device__ __forceinline__ void permute_wide_values(const Team &team, Unit *valu
     for (Unit *column = values; column < values + units; column++) {
         team.sync();
 #pragma unroll 8
-        for (unsigned position = rows.position(0); position < end; position += 32) {
-            if constexpr (sizeof(Unit) < 4)
-                slots[position] = column[position * units];
-            else
-                start_copy(slots + position, column + position * units);
-        }
+        for (unsigned position = rows.position(0); position < end; position += 32)
+            stage_unit(slots + position, column + position * units);
         await_copies();
         team.sync();
 #pragma unroll 4
