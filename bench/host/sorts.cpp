@@ -51,12 +51,12 @@ public:
     {
     }
 
-    void run(const std::string &distribution, enum keys kind, bool with_keys_alone = false)
+    void run(const std::string &distribution, enum keys kind)
     {
         for (const char *shape : shapes) {
             const bool wants_pairs = bench.wants("pairs " + distribution, shape);
             const bool wants_argsort = bench.wants("argsort " + distribution, shape);
-            const bool wants_keys = with_keys_alone && bench.wants("keys " + distribution, shape);
+            const bool wants_keys = bench.wants("keys " + distribution, shape);
             if (!wants_pairs && !wants_argsort && !wants_keys)
                 continue;
             offsets = make_offsets(shape, items);
@@ -185,7 +185,7 @@ void run_sorts(Bench &bench)
 {
     {
         Sorts<uint32_t> sorts(bench, CUDAPRIMS_U32);
-        sorts.run("uniform", KEYS_UNIFORM, true);
+        sorts.run("uniform", KEYS_UNIFORM);
         sorts.run("small", KEYS_SMALL);
         sorts.run("37 values", KEYS_FEW);
         sorts.run("and", KEYS_AND);
@@ -195,5 +195,5 @@ void run_sorts(Bench &bench)
         sorts.run("outliers", KEYS_OUTLIERS);
     }
     Sorts<float>(bench, CUDAPRIMS_F32).run("normal", KEYS_NORMAL);
-    Sorts<uint64_t>(bench, CUDAPRIMS_U64).run("64-bit", KEYS_UNIFORM, true);
+    Sorts<uint64_t>(bench, CUDAPRIMS_U64).run("64-bit", KEYS_UNIFORM);
 }

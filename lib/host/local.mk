@@ -9,6 +9,7 @@ host_vector_sources = \
 	lib/host/vector/keys.c \
 	lib/host/vector/lanes.h \
 	lib/host/vector/network.c \
+	lib/host/vector/partition.c \
 	lib/host/vector/reduce.c \
 	lib/host/vector/scan.c \
 	lib/host/vector/scan.h \
@@ -60,6 +61,7 @@ libhost_la_SOURCES = $(host_vector_sources) \
 	lib/host/pool.c \
 	lib/host/pool.h \
 	lib/host/sort/leaf.c \
+	lib/host/sort/quicksort.c \
 	lib/host/sort/sort.c \
 	lib/host/sort/sort.h \
 	lib/host/sort/split.c \
@@ -74,7 +76,7 @@ if X86_64
 noinst_LTLIBRARIES += libhost_avx2.la
 libcudaprims_la_LIBADD += libhost_avx2.la
 libhost_avx2_la_CFLAGS = $(host_cflags) -DCP_HOST_AVX2 -mavx2 -mf16c
-libhost_avx2_la_SOURCES = $(host_vector_sources)
+libhost_avx2_la_SOURCES = $(host_vector_sources) lib/host/vector/lane_order.c lib/host/vector/lane_order.h
 endif
 
 # The test takes the baseline kernels from libhost.la, and puts them in a handle.

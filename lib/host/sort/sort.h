@@ -97,6 +97,10 @@ bool cp_sort_ordinals_fall(const struct cp_sort *sort, const struct cp_sort_work
 void cp_sort_leaf(const struct cp_sort *sort, struct cp_sort_worker *worker, const struct cp_subarray *subarray,
                   const uint8_t *heads, bool local_indices);
 
+/* Sorts bare 32-bit keys on one thread, where their ties cannot be told apart. Returns false, with nothing written, for
+ * any others, and for those that a split or a leaf takes sooner. */
+bool cp_try_quicksort(const struct cp_sort *sort, struct cp_sort_worker *worker, const struct cp_subarray *subarray);
+
 /* Sorts a subarray of any length on up to `threads` threads, which have a worker each. */
 void cp_sort_subarray(const struct cp_sort *sort, struct cp_sort_worker *workers, unsigned threads,
                       const struct cp_subarray *subarray);

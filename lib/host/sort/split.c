@@ -258,6 +258,9 @@ static void split_subarray(const struct cp_sort *sort, struct cp_sort_worker *wo
 void cp_sort_subarray(const struct cp_sort *sort, struct cp_sort_worker *workers, unsigned threads,
                       const struct cp_subarray *subarray)
 {
+    const bool is_alone = threads == 1 || subarray->count <= CP_SORT_GRAIN;
+    if (is_alone && cp_try_quicksort(sort, workers, subarray))
+        return;
     if (subarray->count > CP_LEAF_ITEMS)
         split_subarray(sort, workers, threads, subarray);
     else if (subarray->count)

@@ -1,5 +1,6 @@
 /* Stream compaction in two steps: a test makes a bit for each item, and then the items whose bit is set are copied. */
 #include "host/move.h"
+#include "host/vector/lane_order.h"
 #include "host/vector/lanes.h"
 
 enum test { NONZERO, CHANGES, UP_TO };
@@ -57,18 +58,10 @@ size_t CP_VECTOR(flag_up_to)(uint64_t *flags, const void *ordinals, size_t key_s
 }
 
 #ifdef CP_HOST_AVX2
-/* For each 8 flags, the numbers of those that are set, a byte each. */
-#define PLACE(flags, bit) ((uint64_t)((flags) >> (bit) & 1) * (bit) << 8 * __builtin_popcount((flags) % (1 << (bit))))
-#define SET_FLAGS(f) PLACE(f, 1) | PLACE(f, 2) | PLACE(f, 3) | PLACE(f, 4) | PLACE(f, 5) | PLACE(f, 6) | PLACE(f, 7)
-#define SET_FLAGS_4(f) SET_FLAGS(f), SET_FLAGS((f) + 1), SET_FLAGS((f) + 2), SET_FLAGS((f) + 3)
-#define SET_FLAGS_16(f) SET_FLAGS_4(f), SET_FLAGS_4((f) + 4), SET_FLAGS_4((f) + 8), SET_FLAGS_4((f) + 12)
-#define SET_FLAGS_64(f) SET_FLAGS_16(f), SET_FLAGS_16((f) + 16), SET_FLAGS_16((f) + 32), SET_FLAGS_16((f) + 48)
-static const uint64_t set_flags[256] = {SET_FLAGS_64(0), SET_FLAGS_64(64), SET_FLAGS_64(128), SET_FLAGS_64(192)};
-
 /* Moves the flagged ones of 8 items, or of 4 with 8 bytes, to the front by a shuffle, and stores them all. */
 CP_SPECIALISED void compress_vector(char *to, const char *from, uint64_t first_index, size_t size, unsigned flags)
 {
-    const __m128i lanes = _mm_loadu_si64(&set_flags[flags]);
+    const __m128i lanes = _mm_loadu_si64(&cp_flagged_first[flags]);
     if (size == 1) {
         _mm_storeu_si64(to, _mm_shuffle_epi8(_mm_loadu_si64(from), lanes));
     } else if (size == 2) {

@@ -107,6 +107,17 @@ struct cp_compression {
     size_t count, flagged;
 };
 
+/* A one-to-one map of 32-bit words: flip the bits `first`, then `if_negative` where the top bit is set, then `last`. */
+struct cp_flips {
+    uint32_t first, if_negative, last;
+};
+
+static inline uint32_t cp_flip(struct cp_flips flips, uint32_t word)
+{
+    word ^= flips.first;
+    return word ^ (-(word >> 31) & flips.if_negative) ^ flips.last;
+}
+
 /* X(result, name, parameters) */
 #define CP_HOST_KERNELS(X)                                                                                             \
     /* Integers to 32 or 64 bits, to F32 or F64, or down from 64; F32 to or from another float. */                     \
@@ -142,6 +153,12 @@ struct cp_compression {
     X(void, network, (uint32_t *sorted, uint32_t *words, size_t count))                                                \
     /* Whether two neighbours agree above their index bits. */                                                         \
     X(bool, has_ties, (const uint32_t *sorted, unsigned index_bits, size_t count))                                     \
+    X(void, flip, (uint32_t *to, const uint32_t *from, struct cp_flips flips, size_t count)) \
+    /* Whether each key's flipped form is its ordinal, but for skipped bits in which all keys agree. */ \
+    X(bool, flips_give_order, (const uint32_t *keys, const struct cudaprims_key_order *order, struct cp_flips flips, size_t count)) \
+    /* Copies to the front the keys that are at most `pivot` when flipped, and the others to the back, in any order. */ \
+    /* Returns how many are in front. */ \
+    X(size_t, partition, (uint32_t *to, const uint32_t *from, struct cp_flips flips, uint32_t pivot, size_t count)) \
     /* These three write flags, and return how many are set. Ordinals are read for whole words of flags. */            \
     X(size_t, flag_nonzero, (uint64_t *flags, const uint8_t *bytes, size_t count))                                     \
     /* Flag i is for ordinals i and i + 1. */                                                                          \
