@@ -141,6 +141,85 @@ static void falling_keys_keep_a_tie_in_order(cudaprims_handle *)
     cudaprims_destroy(handle);
 }
 
+/* The quicksort takes these, unless skipped bits or floats that tie make it hand them back. */
+static void bare_words_are_sorted(cudaprims_handle *handle)
+{
+    static const cudaprims_type types[] = {CUDAPRIMS_U32, CUDAPRIMS_I32, CUDAPRIMS_F32};
+    struct random random = {settings.seed};
+    cudaprims_handle *baseline = test_host_handle(1);
+    ((struct cp_host *)baseline)->kernels = &cp_kernels_baseline;
+    for (size_t number = 0; number < LENGTH(types) * KEY_PATTERN_COUNT; number++) {
+        struct spec spec = spec_draw(&random, CUDAPRIMS_CALL_SORT, 3000, 40000);
+        spec.in_type = types[number % LENGTH(types)];
+        spec.pattern = (enum pattern)(number / LENGTH(types));
+        spec.skip_low_bits = one_in(&random, 8);
+        spec.skip_high_bits = one_in(&random, 4) ? 12 : 0;
+        spec.shape = one_in(&random, 2) ? SHAPE_WHOLE : SHAPE_UNIFORM;
+        spec.length = spec.count / 4;
+        compare_runs(&spec, handle, baseline);
+    }
+    cudaprims_destroy(baseline);
+}
+
+static int compare_words(const void *a, const void *b)
+{
+    return (*(const uint32_t *)a > *(const uint32_t *)b) - (*(const uint32_t *)a < *(const uint32_t *)b);
+}
+
+/* The least keys lie where the quicksort samples, and most others are equal. It must then halve their range instead. */
+static void poor_pivots_still_sort(cudaprims_handle *handle)
+{
+    enum { STEP = 1000, COUNT = 9 * STEP };
+    struct random random = {settings.seed};
+    uint32_t *keys = test_resize(nullptr, 2 * COUNT * sizeof *keys), *sorted = keys + COUNT;
+    for (uint32_t i = 0; i < COUNT; i++)
+        keys[i] = i % STEP == STEP / 2 ? i % 7 : one_in(&random, 20) ? (uint32_t)random_below(&random, UINT32_MAX) : 1U << 30;
+    EXPECT_OK(cudaprims_sort(handle, keys, sorted, CUDAPRIMS_U32, COUNT, nullptr));
+    qsort(keys, COUNT, sizeof *keys, compare_words);
+    EXPECT(!memcmp(keys, sorted, COUNT * sizeof *keys));
+    free(keys);
+}
+
+/* With its bits flipped as a negative number's are, each of these is the complement of its ordinal. */
+static void negative_zeros_precede_negative_nans(cudaprims_handle *handle)
+{
+    enum { COUNT = 600 };
+    const uint32_t zero = 0x80000000, nan = 0xffffffff;
+    uint32_t keys[COUNT];
+    for (size_t i = 0; i < COUNT; i++)
+        keys[i] = i / 100 % 2 ? zero : nan;
+    EXPECT_OK(cudaprims_sort(handle, keys, keys, CUDAPRIMS_F32, COUNT, nullptr));
+    size_t wrong = 0;
+    for (size_t i = 0; i < COUNT; i++)
+        wrong += keys[i] != (i < COUNT / 2 ? zero : nan);
+    EXPECT(wrong == 0);
+}
+
+/* So a short segment's sums do not depend on its neighbours, whichever loop takes it. */
+static void short_segments_are_added_in_order(cudaprims_handle *handle)
+{
+    enum { COUNT = 50000 };
+    struct random random = {settings.seed};
+    double *in = test_resize(nullptr, COUNT * sizeof *in), *sums = test_resize(nullptr, COUNT * sizeof *sums);
+    uint32_t *offsets = test_resize(nullptr, (COUNT + 1) * sizeof *offsets);
+    for (size_t i = 0; i < COUNT; i++)
+        in[i] = 1 / (double)(1 + random_below(&random, 1000));
+    cudaprims_options options = {.offsets = offsets, .offset_type = CUDAPRIMS_U32};
+    for (offsets[0] = 0; options.segments < COUNT && offsets[options.segments] + 64 < COUNT; options.segments++) {
+        const size_t begin = offsets[options.segments], most = one_in(&random, 40) ? 64 : 2 + begin / 1000;
+        offsets[options.segments + 1] = (uint32_t)(begin + random_below(&random, most + 1));
+    }
+    EXPECT_OK(cudaprims_scan(handle, CUDAPRIMS_SUM, in, CUDAPRIMS_F64, sums, CUDAPRIMS_F64, COUNT, &options));
+    size_t wrong = 0;
+    for (size_t segment = 0; segment < options.segments; segment++)
+        for (size_t i = offsets[segment]; i < offsets[segment + 1]; i++)
+            wrong += sums[i] != (i > offsets[segment] ? sums[i - 1] : 0) + in[i];
+    EXPECT(wrong == 0);
+    free(in);
+    free(sums);
+    free(offsets);
+}
+
 static void the_callers_rounding_mode_is_ignored_and_kept(cudaprims_handle *handle)
 {
     const float items[] = {1, 0x1p-30F};
@@ -160,6 +239,10 @@ int main(int argc, char **argv)
         TEST(streamed_scans_are_right),
         TEST(sums_of_halves_stay_accurate),
         TEST(falling_keys_keep_a_tie_in_order),
+        TEST(bare_words_are_sorted),
+        TEST(poor_pivots_still_sort),
+        TEST(negative_zeros_precede_negative_nans),
+        TEST(short_segments_are_added_in_order),
         TEST(the_callers_rounding_mode_is_ignored_and_kept),
     };
     return run_tests(argc, argv, tests, LENGTH(tests));

@@ -14,6 +14,7 @@ host_vector_sources = \
 	lib/host/vector/scan.c \
 	lib/host/vector/scan.h \
 	lib/host/vector/scan_floats.c \
+	lib/host/vector/scan_segments.c \
 	lib/host/vector/table.c
 
 noinst_LTLIBRARIES += libhost.la
@@ -44,6 +45,8 @@ libhost_la_SOURCES = $(host_vector_sources) \
 	lib/host/fold/seam.h \
 	lib/host/fold/serial.c \
 	lib/host/fold/serial.h \
+	lib/host/fold/short_segments.c \
+	lib/host/fold/short_segments.h \
 	lib/host/fold/summary.c \
 	lib/host/fold/tiles.c \
 	lib/host/fold/tiling.c \
@@ -83,4 +86,3 @@ endif
 check_PROGRAMS += tests/host
 TESTS += tests/host
 tests_host_LDADD = tests/libsupport.la libcudaprims.la libhost.la
-tests_host_LDFLAGS = -no-install

@@ -23,6 +23,14 @@ bool cp_squares_are_safe(const struct cp_fold *fold, uint64_t begin, uint64_t co
 /* Whether a plain loop of doubles can take these items from `start`, in segments of at most CP_SHORT_ITEMS. */
 bool cp_short_runs_are_safe(const struct cp_fold *fold, uint64_t begin, uint64_t count, cp_wide start);
 
+/* Whether that loop's results stand. It has doubts if one of them has left the range. */
+static inline bool cp_short_runs_hold(const struct cp_fold *fold, bool has_doubts, uint64_t begin, uint64_t count,
+                                      cp_wide start)
+{
+    const bool may_lose_squares = fold->in_size == 8 && cp_squares_may_vanish(fold, start.f64);
+    return !(has_doubts || may_lose_squares) || cp_short_runs_are_safe(fold, begin, count, start);
+}
+
 /* The slow path. Returns `carry` combined with the items one by one. With `scans`, it also stores each item's result;
  * an exclusive scan's first is `first`. */
 struct cp_scaled cp_run_scaled(const struct cp_fold *fold, uint64_t begin, uint64_t count, struct cp_scaled carry,

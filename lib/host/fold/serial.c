@@ -239,8 +239,7 @@ CP_SPECIALISED bool run_wide(const struct cp_fold *fold, enum cp_task task, uint
                                    .empty = empty,
                                    .results = results};
     const bool has_doubts = fold_wide_op(&pass, cp_op_combine(fold->op), fold->out_kind);
-    const bool may_lose_squares = fold->in_size == 8 && cp_squares_may_vanish(fold, start.f64);
-    if ((has_doubts || may_lose_squares) && items && !cp_short_runs_are_safe(fold, begin, items, start))
+    if (items && !cp_short_runs_hold(fold, has_doubts, begin, items, start))
         return false;
     if (task == CP_SCAN && items && !stores_directly)
         cp_fold_store(fold, fold->job->out, begin, stage.wide, items);

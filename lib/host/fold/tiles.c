@@ -4,6 +4,7 @@
 #include "host/fold/fold.h"
 #include "host/fold/seam.h"
 #include "host/fold/serial.h"
+#include "host/fold/short_segments.h"
 #include "host/fold/tiling.h"
 
 enum { NONTEMPORAL_BYTES = 32 << 20 }; /* a larger output would not stay in the caches anyway */
@@ -129,18 +130,6 @@ static void store_results(struct folding *folding, const struct cp_bounds *bound
                       bounds->count);
 }
 
-/* Where the short segments end that follow each other from segment `first`, and fit one stage. */
-static size_t end_of_short_segments(const struct cp_bounds *bounds, size_t first)
-{
-    const uint64_t *begins = bounds->begins, *ends = bounds->ends;
-    size_t next = first;
-    for (uint64_t end = begins[first]; next < bounds->count && begins[next] == end &&
-                                       ends[next] - end <= CP_SHORT_ITEMS &&
-                                       ends[next] - begins[first] <= CP_STAGE_ITEMS;)
-        end = ends[next++];
-    return next;
-}
-
 /* The hardware does not prefetch across gaps, and the kernels read ahead only within a long segment. So among short
  * ones, this asks for one that lies a few cache misses ahead. */
 static void prefetch_across_gaps(const struct cp_fold *fold, const struct cp_bounds *bounds, size_t segment)
@@ -170,11 +159,9 @@ static void close_tile(void *context, const struct cp_tile *tile)
         for (size_t i = 0, next; i < bounds.count; i = next) {
             if (fold->job->segments.ends)
                 prefetch_across_gaps(fold, &bounds, i);
-            next = end_of_short_segments(&bounds, i);
-            if (next > i) {
-                cp_serial_short(fold, bounds.begins[i], bounds.ends + i, next - i, results + i);
+            next = cp_fold_short_segments(fold, &bounds, i, results);
+            if (next > i)
                 continue;
-            }
             const struct carry *carry = bounds.first + i == tile->segment ? &worker->carry : &fresh;
             results[i] = finish_segment(worker->folding, bounds.begins[i], bounds.ends[i], carry, tile->ahead);
             next++;

@@ -70,7 +70,8 @@ static bool is_monotone(const struct sample *sample)
 
 static struct part side_of(const struct part *part, size_t begin, size_t end, uint32_t floor, uint32_t ceiling)
 {
-    return (struct part){part->to + begin, part->next + begin, part->to + begin, part->home + begin, end - begin, floor, ceiling};
+    return (struct part){part->to + begin, part->next + begin, part->to + begin, part->home + begin, end - begin, floor,
+                         ceiling};
 }
 
 static void sort_leaf(const struct quicksort *quicksort, const struct part *part)
@@ -126,7 +127,8 @@ bool cp_try_quicksort(const struct cp_sort *sort, struct cp_sort_worker *worker,
 
     uint32_t *keys = (uint32_t *)subarray->from.keys, *home = (uint32_t *)subarray->home.keys;
     uint32_t *spare = count > CP_LEAF_ITEMS ? (uint32_t *)subarray->spare.keys : worker->reordered;
-    const struct part part = {keys, keys == spare ? home : spare, keys == spare ? spare : home, home, count, 0, UINT32_MAX};
+    const struct part part = {keys,      keys == spare ? home : spare, keys == spare ? spare : home, home, count, 0,
+                              UINT32_MAX};
     const struct sample sample = sample_of(&quicksort, &part);
     const bool may_hide_differences = order->infinity || order->mask != UINT32_MAX;
     if (is_monotone(&sample) ||

@@ -28,13 +28,6 @@ CP_SPECIALISED vector load_row(struct form form, const char *in)
 #endif
 }
 
-CP_SPECIALISED vector join_row(struct form form, vector earlier, vector later)
-{
-    if (!rounds(form))
-        return join(form.combine, form.size, form.kind, earlier, later);
-    return (vector)(form.combine == CUDAPRIMS_SUM ? (vf64)earlier + (vf64)later : (vf64)earlier * (vf64)later);
-}
-
 CP_SPECIALISED vector displaced_lanes(struct form form, vector earlier, vector later)
 {
     if (form.kind == CP_FLOAT)
@@ -69,12 +62,12 @@ CP_SPECIALISED vector fold_column_vector(const struct cp_column_pass *pass, stru
             best = choose(displaced, splat(8, pass->first_row + row), best);
             running = choose(displaced, items, running);
         } else {
-            running = join_row(form, running, items);
+            running = join(form.combine, form.size, form.kind, running, items);
         }
         if (multiplies_floats)
             vanished |= is_below_normal(running);
         if (scans) {
-            const vector result = join_row(form, base, pass->exclusive ? previous : running);
+            const vector result = join(form.combine, form.size, form.kind, base, pass->exclusive ? previous : running);
             UNALIGNED(vector, (char *)pass->out + row * pass->columns * form.size + offset) = result;
             if (multiplies_floats)
                 vanished |= is_below_normal(result) & (vector)((vf64)base != 0);

@@ -71,6 +71,24 @@ struct cp_scan_pass {
     size_t upcoming_size; /* its bytes for each item here */
 };
 
+enum { CP_STRIPED_LEAST_ITEMS = 32 };
+
+/* An inclusive scan of many short segments of mapped items. */
+struct cp_segments_pass {
+    cp_wide *prefixes; /* apart from the items */
+    const cp_wide *items;
+    const uint8_t *heads; /* all bits are set at each segment's first item, and none elsewhere */
+    size_t count;         /* of items: at least CP_STRIPED_LEAST_ITEMS more than the longest segment has */
+    size_t longest;
+    cudaprims_op combine; /* not PRODUCT */
+    enum cp_kind kind;
+    cp_wide start;
+    struct cp_upcoming {
+        const void *items;
+        size_t size; /* 0 for none */
+    } input, output; /* the job's arrays from here on, which are prefetched meanwhile */
+};
+
 enum cp_column_task { CP_COLUMN_REDUCE, CP_COLUMN_SCAN, CP_COLUMN_FIND };
 
 /* Columns are taken in whole vectors. So each array of a pass is read or written up to a multiple of this many bytes of
@@ -137,6 +155,7 @@ static inline uint32_t cp_flip(struct cp_flips flips, uint32_t word)
     X(size_t, scan_float_product, (const struct cp_scan_pass *pass, struct cp_scaled *carry))                          \
     /* A sum of -0 and -0 may come out as +0. */                                                                       \
     X(size_t, scan_float_sum, (const struct cp_scan_pass *pass, double *carry))                                        \
+    X(void, scan_segments, (const struct cp_segments_pass *pass))                                                      \
     /* Returns whether a float sum or product has newly become infinite or NaN. One that vanishes is made NaN. */      \
     X(bool, fold_columns, (const struct cp_column_pass *pass))                                                         \
     /* Ordinals are 64 bits wide for 8-byte keys, else 32. */                                                          \
@@ -153,12 +172,14 @@ static inline uint32_t cp_flip(struct cp_flips flips, uint32_t word)
     X(void, network, (uint32_t *sorted, uint32_t *words, size_t count))                                                \
     /* Whether two neighbours agree above their index bits. */                                                         \
     X(bool, has_ties, (const uint32_t *sorted, unsigned index_bits, size_t count))                                     \
-    X(void, flip, (uint32_t *to, const uint32_t *from, struct cp_flips flips, size_t count)) \
-    /* Whether each key's flipped form is its ordinal, but for skipped bits in which all keys agree. */ \
-    X(bool, flips_give_order, (const uint32_t *keys, const struct cudaprims_key_order *order, struct cp_flips flips, size_t count)) \
-    /* Copies to the front the keys that are at most `pivot` when flipped, and the others to the back, in any order. */ \
-    /* Returns how many are in front. */ \
-    X(size_t, partition, (uint32_t *to, const uint32_t *from, struct cp_flips flips, uint32_t pivot, size_t count)) \
+    X(void, flip, (uint32_t *to, const uint32_t *from, struct cp_flips flips, size_t count))                           \
+    /* Whether each key's flipped form is its ordinal, but for skipped bits in which all keys agree. */                \
+    X(bool, flips_give_order,                                                                                          \
+      (const uint32_t *keys, const struct cudaprims_key_order *order, struct cp_flips flips, size_t count))            \
+    /* Copies to the front the keys that are at most `pivot` when flipped, and the others to the back, in any order.   \
+     */                                                                                                                \
+    /* Returns how many are in front. */                                                                               \
+    X(size_t, partition, (uint32_t *to, const uint32_t *from, struct cp_flips flips, uint32_t pivot, size_t count))    \
     /* These three write flags, and return how many are set. Ordinals are read for whole words of flags. */            \
     X(size_t, flag_nonzero, (uint64_t *flags, const uint8_t *bytes, size_t count))                                     \
     /* Flag i is for ordinals i and i + 1. */                                                                          \

@@ -4,7 +4,8 @@
 
 #include <stdint.h>
 
-/* For each 8 flags, a byte for each lane: first the numbers of the lanes whose flag is set, then those of the others. */
+/* For each 8 flags, a byte for each lane: first the numbers of the lanes whose flag is set, then those of the others.
+ */
 [[gnu::visibility("hidden")]] extern const uint64_t cp_flagged_first[256];
 
 #endif

@@ -10,7 +10,7 @@ void CP_VECTOR(flip)(uint32_t *to, const uint32_t *from, struct cp_flips flips, 
 }
 
 bool CP_VECTOR(flips_give_order)(const uint32_t *keys, const struct cudaprims_key_order *order, struct cp_flips flips,
-                               size_t count)
+                                 size_t count)
 {
     const struct cudaprims_key_order copy = *order;
     uint32_t all = UINT32_MAX, any = 0;

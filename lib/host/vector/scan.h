@@ -13,6 +13,8 @@ CP_SPECIALISED vector join(cudaprims_op combine, unsigned size, enum cp_kind kin
 {
     if (kind != CP_FLOAT)
         return combine_lanes(combine, size, kind == CP_SIGNED, earlier, later);
+    if (combine == CUDAPRIMS_SUM || combine == CUDAPRIMS_PRODUCT) /* of doubles */
+        return (vector)(combine == CUDAPRIMS_SUM ? (vf64)earlier + (vf64)later : (vf64)earlier * (vf64)later);
     // NOLINTNEXTLINE(misc-redundant-expression): a NaN differs from itself
     return choose(size == 4 ? DISPLACED(vf32, combine, earlier, later) : DISPLACED(vf64, combine, earlier, later),
                   later, earlier);
