@@ -173,7 +173,9 @@ static void poor_pivots_still_sort(cudaprims_handle *handle)
     struct random random = {settings.seed};
     uint32_t *keys = test_resize(nullptr, 2 * COUNT * sizeof *keys), *sorted = keys + COUNT;
     for (uint32_t i = 0; i < COUNT; i++)
-        keys[i] = i % STEP == STEP / 2 ? i % 7 : one_in(&random, 20) ? (uint32_t)random_below(&random, UINT32_MAX) : 1U << 30;
+        keys[i] = i % STEP == STEP / 2  ? i % 7
+                  : one_in(&random, 20) ? (uint32_t)random_below(&random, UINT32_MAX)
+                                        : 1U << 30;
     EXPECT_OK(cudaprims_sort(handle, keys, sorted, CUDAPRIMS_U32, COUNT, nullptr));
     qsort(keys, COUNT, sizeof *keys, compare_words);
     EXPECT(!memcmp(keys, sorted, COUNT * sizeof *keys));

@@ -195,5 +195,8 @@ void run_sorts(Bench &bench)
         sorts.run("outliers", KEYS_OUTLIERS);
     }
     Sorts<float>(bench, CUDAPRIMS_F32).run("normal", KEYS_NORMAL);
-    Sorts<uint64_t>(bench, CUDAPRIMS_U64).run("64-bit", KEYS_UNIFORM);
+    Sorts<uint16_t>(bench, CUDAPRIMS_U16).run("16-bit", KEYS_UNIFORM);
+    Sorts<uint64_t> wide(bench, CUDAPRIMS_U64);
+    wide.run("64-bit", KEYS_UNIFORM);
+    wide.run("64-bit, 37 values", KEYS_FEW);
 }

@@ -68,6 +68,17 @@ static bool is_monotone(const struct sample *sample)
     return rises != falls;
 }
 
+/* Whether a split would likely have a bin for each key, and so only count them. */
+static bool is_narrow(const struct sample *sample, size_t count)
+{
+    uint64_t least = UINT32_MAX, greatest = 0;
+    for (size_t i = 0; i < SAMPLES; i++) {
+        least = cp_min(least, sample->words[i]);
+        greatest = cp_max(greatest, sample->words[i]);
+    }
+    return count > CP_LEAF_ITEMS && least < greatest && !cp_digit_shift(least, greatest, cp_split_bits(count));
+}
+
 static struct part side_of(const struct part *part, size_t begin, size_t end, uint32_t floor, uint32_t ceiling)
 {
     return (struct part){part->to + begin, part->next + begin, part->to + begin, part->home + begin, end - begin, floor,
@@ -131,7 +142,7 @@ bool cp_try_quicksort(const struct cp_sort *sort, struct cp_sort_worker *worker,
                               UINT32_MAX};
     const struct sample sample = sample_of(&quicksort, &part);
     const bool may_hide_differences = order->infinity || order->mask != UINT32_MAX;
-    if (is_monotone(&sample) ||
+    if (is_monotone(&sample) || (cp_sorts_bare_integers(sort) && is_narrow(&sample, count)) ||
         (may_hide_differences && !sort->kernels->flips_give_order(keys, order, quicksort.to_words, count)))
         return false;
     sort_part(&quicksort, part);

@@ -80,6 +80,18 @@ static inline unsigned cp_digit_shift(uint64_t least, uint64_t greatest, unsigne
     return (unsigned)cp_max(cp_bit_length(greatest - least), bits) - bits;
 }
 
+/* Of the histogram of so many keys: a bin is worth its upkeep from about 16 keys. */
+static inline unsigned cp_split_bits(size_t count)
+{
+    return (unsigned)cp_min(CP_SPLIT_BITS, cp_bit_length(count) - 4);
+}
+
+/* Whether an ordinal tells all of its item. */
+static inline bool cp_sorts_bare_integers(const struct cp_sort *sort)
+{
+    return !sort->value_size && !sort->order->infinity && sort->order->mask == UINT64_MAX >> (64 - 8 * sort->key_size);
+}
+
 static inline uint64_t cp_ordinal_at(const struct cp_sort *sort, const struct cp_sort_worker *worker, size_t index)
 {
     return sort->key_size == 8 ? worker->ordinals[index] : ((const uint32_t *)worker->ordinals)[index];

@@ -107,6 +107,23 @@ static void count_stripe(void *context, size_t stripe, [[maybe_unused]] unsigned
     }
 }
 
+/* A counting sort: where each bin has one key, and the keys carry nothing, the counts alone give the result. */
+static void fill_stripe(void *context, size_t stripe, [[maybe_unused]] unsigned thread)
+{
+    const struct split *split = context;
+    const struct cp_sort *sort = split->sort;
+    const size_t end = stripe_begin(split, stripe + 1);
+    for (size_t bin = 0, bin_end = 0, at = stripe_begin(split, stripe); at < end; bin++) {
+        for (unsigned counter = 0; counter < split->stripes; counter++)
+            bin_end += split->workers[counter].counts[bin];
+        if (bin_end <= at)
+            continue;
+        const uint64_t key = (split->least + bin) ^ sort->order->invert ^ sort->order->sign;
+        cp_fill(cp_items_at(sort, split->subarray->home, at).keys, sort->key_size, key, cp_min(bin_end, end) - at);
+        at = bin_end;
+    }
+}
+
 /* Joins bins into buckets, and gives each stripe its position in each. Returns how many there are: any two neighbours
  * hold more than `target` items between them. */
 static size_t plan_buckets(struct split *split)
@@ -243,10 +260,13 @@ static void split_subarray(const struct cp_sort *sort, struct cp_sort_worker *wo
 
     split.bounds = workers->bounds[subarray->depth];
     split.least = least;
-    split.shift = cp_digit_shift(least, greatest,
-                                 (unsigned)cp_min(CP_SPLIT_BITS, cp_bit_length(subarray->count / split.stripes) - 4));
+    split.shift = cp_digit_shift(least, greatest, cp_split_bits(subarray->count / split.stripes));
     split.bins = ((greatest - least) >> split.shift) + 1;
     cp_team_for(split.stripes, split.stripes, count_stripe, &split);
+    if (!split.shift && cp_sorts_bare_integers(sort)) {
+        cp_team_for(split.stripes, split.stripes, fill_stripe, &split);
+        return;
+    }
     const size_t buckets = plan_buckets(&split);
     cp_team_for(split.stripes, split.stripes, scatter_stripe, &split);
     cp_team_for(split.stripes, buckets, sort_own_bucket, &split);
