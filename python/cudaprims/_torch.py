@@ -147,7 +147,11 @@ class Torch(Framework):
         return torch.cat((offsets.new_zeros(1), offsets, offsets.new_full((1,), end)))
 
     def where(self, condition: Array, chosen: Array, otherwise: Array | int) -> Array:
-        return torch.where(condition, chosen, otherwise)
+        """Up to version 2.11 at least, PyTorch chooses among wide unsigned integers only as signed ones."""
+        signed = {torch.uint16: torch.int16, torch.uint32: torch.int32, torch.uint64: torch.int64}.get(chosen.dtype)
+        if signed is None or isinstance(otherwise, int):
+            return torch.where(condition, chosen, otherwise)
+        return torch.where(condition, chosen.view(signed), otherwise.view(signed)).view(chosen.dtype)
 
     def count_from_start(self, indices: Array, length: int) -> Array:
         if _is_compiling():
