@@ -164,6 +164,9 @@ static void broken_max_length_case(struct test_case *one)
     if (longest < 2)
         return;
     one->trial.options.max_length = one_in(&one->random, 2) ? longest - 1 : random_length(&one->random, 1, longest - 1);
+    /* Another max_length may take another route, which needs more. */
+    if (one->trial.spec.own_workspace)
+        trial_make_workspace(&one->trial);
     expect_harmless_fault(one, "max_length");
 }
 

@@ -104,6 +104,8 @@ bool trial_array_matches(struct trial *trial, const struct array *array, const c
 [[gnu::format(printf, 2, 3)]] bool trial_fail(const struct trial *trial, const char *format, ...);
 /* The query for this call. */
 size_t trial_workspace_bytes(struct trial *trial);
+/* Gives the handle a workspace of just that size. */
+void trial_make_workspace(struct trial *trial);
 
 /* A random call of this kind, on `low` to `high` items. */
 struct spec spec_draw(struct random *random, cudaprims_call call, size_t low, size_t high);

@@ -269,7 +269,7 @@ size_t trial_workspace_bytes(struct trial *trial)
     return bytes;
 }
 
-static void make_workspace(struct trial *trial)
+void trial_make_workspace(struct trial *trial)
 {
     const size_t bytes = trial_workspace_bytes(trial);
     shape(trial, &trial->workspace, false, bytes ? bytes : 1, 1);
@@ -309,6 +309,6 @@ void trial_prepare(struct trial *trial, cudaprims_handle *handle, const struct s
     make_init_and_total(trial);
     make_positions(trial);
     if (spec->own_workspace)
-        make_workspace(trial);
+        trial_make_workspace(trial);
     trial_upload(trial);
 }
