@@ -16,7 +16,8 @@ static void release_resources(struct cp_cuda *cuda)
     if (cuda->kept_partial_is_idle)
         cp_driver.release(cp_address(cuda->kept_partial));
 
-    cuda->has_pools = false; /* nothing is left to be in order with */
+    /* Nothing is left to be in order with. But a pool goes on counting memory as used if cuMemFree() takes it. */
+    cuda->has_pools = cuda->uses_pool;
     cp_capture_collect(cuda, true);
     cp_region_release(cuda, cp_region_of_workspace(cuda).start, cuda->upkeep);
     for (int kind = 0; kind < CP_STATE_COUNT; kind++)

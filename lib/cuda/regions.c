@@ -54,8 +54,13 @@ void cp_region_salvage(const struct cp_cuda *cuda, const struct cp_region *regio
     struct cp_entry entry;
     if (cp_context_enter(primary, &entry) == CUDAPRIMS_OK) {
         unsigned long long id = 0;
-        if (cp_driver_buffer_id(region->start, &id) == CUDA_SUCCESS && id == region->pool_id)
-            cp_driver.release(cp_address(region->start));
+        CUstream stream = nullptr;
+        if (cp_driver_buffer_id(region->start, &id) == CUDA_SUCCESS && id == region->pool_id &&
+            cp_driver.stream_create(&stream, CU_STREAM_NON_BLOCKING) == CUDA_SUCCESS) {
+            cp_driver.release_async(cp_address(region->start), stream);
+            cp_driver.stream_wait(stream);
+            cp_driver.stream_destroy(stream);
+        }
         cp_context_leave(&entry, CUDAPRIMS_OK);
     }
     cp_driver.primary_release(cuda->device);
