@@ -13,6 +13,8 @@ from torch.utils.dlpack import to_dlpack
 from ._framework import BAD_INDEX, Call, Framework, Shape, is_wasteful
 from ._types import INT64, TYPES, Array, DType, Type
 
+SIGNED_OF_SIZE = {2: torch.int16, 4: torch.int32, 8: torch.int64}
+
 
 def _no(*_: object) -> bool:
     return False
@@ -148,7 +150,7 @@ class Torch(Framework):
 
     def where(self, condition: Array, chosen: Array, otherwise: Array | int) -> Array:
         """Up to version 2.11 at least, PyTorch chooses among wide unsigned integers only as signed ones."""
-        signed = {torch.uint16: torch.int16, torch.uint32: torch.int32, torch.uint64: torch.int64}.get(chosen.dtype)
+        signed = None if chosen.dtype.is_signed else SIGNED_OF_SIZE.get(chosen.element_size())
         if signed is None or isinstance(otherwise, int):
             return torch.where(condition, chosen, otherwise)
         return torch.where(condition, chosen.view(signed), otherwise.view(signed)).view(chosen.dtype)
