@@ -111,7 +111,7 @@ static cudaprims_status query(cudaprims_handle *handle, cudaprims_call call, cud
     job.init = job.total = nullptr;
     size_t needed = handle->backend->scratch_bytes(handle, &job);
     /* A result of this size may also be a sum of integers as a float. */
-    if (row->out_type.allowed == CP_RESULT_TYPE && out_size >= 4) {
+    if (row->out_type.allowed == CP_RESULT_TYPE && out_size >= 4 && cp_type_of(in_type).kind != CP_FLOAT) {
         job.out_type = out_size == 4 ? CUDAPRIMS_F32 : CUDAPRIMS_F64;
         needed = cp_max(needed, handle->backend->scratch_bytes(handle, &job));
     }
