@@ -58,7 +58,7 @@ struct cp_compact_params {
     uint32_t warp_items;             /* a multiple of 16 */
     uint32_t items_at, flags_at;     /* vectors into a warp's stage, which begins with the keys */
     uint32_t tiles_ahead;            /* how far a tile prefetches */
-    uint32_t stage_vectors, x;
+    uint32_t stage_vectors;
 };
 
 /* Bad offsets make good indices look bad, so the last block reports bad indices only if no block found bad segments.
