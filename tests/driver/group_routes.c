@@ -14,10 +14,11 @@ static const struct spec routes[] = {
     {CUDAPRIMS_CALL_SELECT, .in_type = CUDAPRIMS_U8, .count = 32000, .value_size = 32},
     {CUDAPRIMS_CALL_SELECT, .in_type = CUDAPRIMS_U8, .count = 3000, .value_size = 256},
     {CUDAPRIMS_CALL_SELECT, .in_type = CUDAPRIMS_U8, .count = 500, .value_size = 257},
-    /* A thread for each needle, trees with and without all the keys, and merges both ways. */
+    /* Several lanes for each needle and one, trees with and without all the keys, and merges both ways. */
     {CUDAPRIMS_CALL_SEARCH, .in_type = CUDAPRIMS_F16, .count = 9000, .k = 5, .shape = SHAPE_UNIFORM, .length = 30},
-    {CUDAPRIMS_CALL_SEARCH, .in_type = CUDAPRIMS_F32, .count = 1000, .k = 9000},
-    {CUDAPRIMS_CALL_SEARCH, .in_type = CUDAPRIMS_U64, .count = 30000, .k = 2000, .shape = SHAPE_ROWS, .length = 10000},
+    {CUDAPRIMS_CALL_SEARCH, .in_type = CUDAPRIMS_I8, .count = 9000, .k = 40, .shape = SHAPE_UNIFORM, .length = 30},
+    {CUDAPRIMS_CALL_SEARCH, .in_type = CUDAPRIMS_F32, .count = 500, .k = 9000},
+    {CUDAPRIMS_CALL_SEARCH, .in_type = CUDAPRIMS_U64, .count = 30000, .k = 3000, .shape = SHAPE_ROWS, .length = 10000},
     {CUDAPRIMS_CALL_SEARCH, .in_type = CUDAPRIMS_I32, .count = 50000, .k = 1100, .flags = CUDAPRIMS_POSITIONS,
      .pattern = PATTERN_SMALL},
     {CUDAPRIMS_CALL_SEARCH, .in_type = CUDAPRIMS_U64, .count = 300, .k = 30000, .flags = CUDAPRIMS_POSITIONS,
@@ -43,26 +44,27 @@ static void every_kernel(cudaprims_handle *handle)
     run_rounds_as_h100(handle, 2 * LENGTH(routes), route_case);
 }
 
-/* Only a search that samples its keys needs workspace. */
+/* Only a search that samples its keys needs workspace. With more keys than the fewest that do, it has more levels, and
+ * thins out the lowest. */
 static void sampled_case(struct test_case *one)
 {
-    static const cudaprims_type types[] = {CUDAPRIMS_F64, CUDAPRIMS_I32};
+    static const cudaprims_type types[] = {CUDAPRIMS_F64, CUDAPRIMS_I32, CUDAPRIMS_U16};
     struct spec model = {CUDAPRIMS_CALL_SEARCH, .in_type = types[one->number % LENGTH(types)], .count = 1000};
-    for (size_t bytes = 0; !bytes; model.count += bytes ? 0 : model.count / 2) {
-        model.k = model.count / 30;
-        if (!EXPECT_OK(cudaprims_workspace_query_k(one->handle, model.call, model.in_type, 4, model.k, model.count,
-                                                   nullptr, &bytes)))
+    for (size_t bytes = 0; !bytes; model.count += bytes ? 0 : model.count / 2)
+        if (!EXPECT_OK(cudaprims_workspace_query_k(one->handle, model.call, model.in_type, 4, model.count / 30,
+                                                   model.count, nullptr, &bytes)))
             return;
-        if (settings.backend == ON_GPU && model.count > settings.max_items)
-            return test_skip("the keys must outgrow the L2 cache, and --max-items is too low");
-    }
+    model.count <<= one->number % 2 ? 0 : 2;
+    model.k = model.count / 30;
+    if (settings.backend == ON_GPU && model.count > settings.max_items)
+        return test_skip("samples need many keys, and --max-items is too low");
     const struct spec spec = spec_draw_like(&one->random, &model);
     trial_run(&one->trial, one->handle, &spec);
 }
 
-static void keys_beyond_the_cache(cudaprims_handle *handle)
+static void sampled_keys(cudaprims_handle *handle)
 {
-    run_rounds_as_h100(handle, 4, sampled_case);
+    run_cases(handle, 6 * ((settings.cases + 199) / 200), sampled_case);
 }
 
 /* Keys out of order have no right answer, but must get the same one every time. */
@@ -112,8 +114,8 @@ static void an_empty_segment_has_no_position_to_overflow(cudaprims_handle *handl
 
 int main(int argc, char **argv)
 {
-    static const struct test tests[] = {TEST(every_kernel), TEST(keys_beyond_the_cache),
-                                        TEST(unsorted_keys_merge_alike), TEST(bad_offsets_are_not_blamed_on_indices),
+    static const struct test tests[] = {TEST(every_kernel), TEST(sampled_keys), TEST(unsorted_keys_merge_alike),
+                                        TEST(bad_offsets_are_not_blamed_on_indices),
                                         TEST(an_empty_segment_has_no_position_to_overflow)};
     return run_tests(argc, argv, tests, LENGTH(tests));
 }

@@ -26,6 +26,7 @@ static const struct {
     {"exact_*", .bytes = 64},
     {"reduce_segments_*32", .bytes = 64},
     {"reduce_segments_*64", .bytes = 128},
+    {"search_by_tree", .bytes = 32},
     {"sort*_gapped", .items = 16},
     {"sort*_short16", .items = 16},
     {"sort*_short32", .items = 32},

@@ -23,16 +23,20 @@ enum {
     CP_SEGMENTED_MOVE_ROWS = 4,
 
     CP_SEARCH_THREADS = 256,
-    CP_TREE_THREADS = 384, /* more would leave too few registers for 64-bit keys */
-    CP_TREE_BLOCKS = 2,
-    CP_TREE_BYTES = 32768,     /* two trees fit on every GPU's multiprocessor */
-    CP_TREE_NEEDLE_BYTES = 32, /* of the ordinals that a thread seeks side by side */
+    CP_NEEDLE_LANES = 8,       /* that share a needle, where there are few: a third of the waits for memory */
+    CP_TREE_THREADS = 1024,    /* at most: one block to a multiprocessor has room for the largest tree */
+    CP_TREE_NEEDLE_BYTES = 32, /* of the ordinals that a thread seeks side by side, if all keys are in the tree */
+    CP_LEAF_NEEDLES = 2,       /* and the needles if not */
+    CP_MOST_SAMPLE_LEVELS = 8,
     CP_MERGE_BLOCKS = 4,
     CP_MERGE_KEY_ROWS = 16 /* of 32 keys, which a warp has in flight */
 };
 
 /* A block's dynamic shared memory: each warp has a list and then a stage. */
 #define CP_COMPACT_BYTES(stage_vectors) (CP_COMPACT_THREADS / 32 * 16 * (CP_LIST_VECTORS + (stage_vectors)))
+
+/* A search reads 2^n keys at once: a sector of the cache, but no more than it can compare quickly. */
+#define CP_LEAF_SHIFT(key_bytes) ((key_bytes) == 8 ? 2U : 3U)
 
 /* What a kernel for gather and scatter can do. Each can do all that those before it can, at more cost for an item. */
 enum cp_move_kind {
@@ -95,14 +99,16 @@ struct cp_search_params {
     const void *keys;
     const void *needles; /* NULL if they are positions */
     void *results;
-    void *samples; /* the last key of every 1 << sample_shift, or NULL */
+    void *samples[CP_MOST_SAMPLE_LEVELS]; /* from the lowest level up */
     uint32_t *fault;
     uint64_t needle_count; /* of each segment */
     uint64_t share;        /* needles of a row for each block of the tree search */
     uint64_t made_needles; /* that fit: see common/needles.h */
     uint32_t key_bytes, result_bytes;
-    uint32_t sample_shift;
-    uint32_t tree_levels; /* at most */
+    uint32_t sample_levels;
+    uint32_t sample_shift;  /* the lowest level has one key of 2^n; 0 without samples */
+    uint32_t tree_levels;   /* at most */
+    uint8_t shares_needles; /* each among CP_NEEDLE_LANES lanes */
     uint8_t is_right, is_descending, has_global_indices;
 };
 

@@ -1,24 +1,40 @@
-// Binary search for many needles at once. Each step of one waits for memory, and lanes that seek random needles ask for
-// different lines. So the top of the search runs on a tree in shared memory, the middle on a sample of the keys that
-// stays in the L2 cache, and only the last steps read the keys themselves.
+// Binary search for many needles at once. Lanes that seek random needles ask for different sectors of the L2 cache, and
+// the number of those decides the time. So the top of the search runs on a tree in shared memory, and its last steps
+// are one read of a sector of keys, a leaf. Between the two lie levels of samples, which make a static B-tree: each has
+// the last key of every leaf of the level below.
 #pragma once
 
 #include "common/needles.h"
 #include "kernels/group/checks.cuh"
+#include "kernels/merge_path.cuh"
 #include "kernels/search_tree.cuh"
 #include <cudaprims/detail/sort_ordinals.cuh>
 
 namespace cp::group
 {
 
-// Some sorted keys of one segment.
+// Some sorted keys of one segment, 2^stride_shift apart.
 template <class Key> struct sorted_keys {
     using word = bits_of<Key>;
+    static constexpr unsigned leaf_shift = CP_LEAF_SHIFT(sizeof(Key)), leaf_keys = 1U << leaf_shift;
+
     const cudaprims_key_order &order;
     const Key *keys;
     uint64_t length;
+    unsigned stride_shift = 0;
 
-    __device__ word ordinal_at(uint64_t position) const { return ordinal(order, word{keys[position]}); }
+    __device__ Key at(uint64_t position) const { return keys[position << stride_shift]; }
+
+    // Leaves are aligned, so the first lacks so many keys.
+    __device__ unsigned lead() const { return reinterpret_cast<uintptr_t>(keys) / sizeof(Key) % leaf_keys; }
+
+    // Cuts the keys into blocks of 2^shift, which are whole leaves, and returns the last key of each but the last
+    // block. So a needle's rank among those is the number of its block.
+    __device__ sorted_keys fences(unsigned shift) const
+    {
+        return {order, keys + ((uint64_t{1} << shift) - 1 - lead()), length ? (lead() + length - 1) >> shift : 0,
+                shift};
+    }
 
     // Each of `ranks` is the least of `candidates` answers to how many ordinals lie below its threshold, and becomes
     // the right one. All take the same steps, so their loads are in flight together.
@@ -31,7 +47,7 @@ template <class Key> struct sorted_keys {
             word probed[Count];
 #pragma unroll
             for (unsigned i = 0; i < Count; i++)
-                probed[i] = keys[least(ranks[i] + candidates / 2, length) - 1];
+                probed[i] = at(least(ranks[i] + candidates / 2, length) - 1);
             to_ordinals(order, probed);
 #pragma unroll
             for (unsigned i = 0; i < Count; i++)
@@ -40,6 +56,43 @@ template <class Key> struct sorted_keys {
 #pragma unroll
         for (unsigned i = 0; i < Count; i++)
             ranks[i] = least(ranks[i], length);
+    }
+
+    // Each of `ranks` is the number of a threshold's leaf, and becomes its rank.
+    template <unsigned Count>
+    __device__ __forceinline__ void search_leaves(const word (&thresholds)[Count], uint64_t (&ranks)[Count]) const
+    {
+        bool are_whole = true;
+#pragma unroll
+        for (unsigned i = 0; i < Count; i++) {
+            are_whole &= ranks[i] * leaf_keys >= lead();
+            ranks[i] = greatest<uint64_t>(ranks[i] * leaf_keys, lead()) - lead();
+            are_whole &= ranks[i] + leaf_keys <= length;
+        }
+        if (!are_whole)
+            return narrow(leaf_keys + 1, thresholds, ranks);
+
+        using unit = unsigned_of<sizeof(Key) == 1 ? 8 : 16>;
+        constexpr unsigned units = leaf_keys * sizeof(Key) / sizeof(unit);
+        unit loaded[Count * units];
+#pragma unroll
+        for (unsigned i = 0; i < Count * units; i++)
+            loaded[i] = reinterpret_cast<const unit *>(keys + ranks[i / units])[i % units];
+        Key leaves[Count * leaf_keys];
+        memcpy(leaves, loaded, sizeof leaves);
+        word ordinals[Count * leaf_keys];
+#pragma unroll
+        for (unsigned i = 0; i < Count * leaf_keys; i++)
+            ordinals[i] = leaves[i];
+        to_ordinals(order, ordinals);
+#pragma unroll
+        for (unsigned i = 0; i < Count; i++) {
+            unsigned below = 0;
+#pragma unroll
+            for (unsigned j = 0; j < leaf_keys; j++)
+                below += ordinals[i * leaf_keys + j] < thresholds[i];
+            ranks[i] += below;
+        }
     }
 };
 
@@ -52,7 +105,7 @@ __device__ __forceinline__ sorted_keys<Key> keys_of(const cp_search_params &para
     return {params.order, static_cast<const Key *>(params.keys) + begin, end - begin};
 }
 
-// Some needles of one row, CP_TREE_THREADS apart, that a thread seeks side by side. Those past the row's share are its
+// Some needles of one row, a warp apart, that a thread seeks side by side. Those past the row's share are its
 // last again.
 template <class Key, unsigned Count> class needle_batch
 {
@@ -64,13 +117,13 @@ public:
     __device__ __forceinline__ needle_batch(const cp_search_params &params, uint64_t segment, uint64_t first,
                                             uint64_t left)
         : params(params), first_result(segment * params.needle_count + first),
-          last(static_cast<unsigned>(least<uint64_t>(left, Count * CP_TREE_THREADS)) - 1)
+          last(static_cast<unsigned>(least<uint64_t>(left, Count * 32)) - 1)
     {
         if (params.needles) {
             const Key *needles = static_cast<const Key *>(params.needles) + first_result;
 #pragma unroll
             for (unsigned i = 0; i < Count; i++)
-                thresholds[i] = needles[least(i * CP_TREE_THREADS, last)];
+                thresholds[i] = needles[least(i * 32, last)];
             to_ordinals(params.order, thresholds);
         } else {
 #pragma unroll
@@ -94,9 +147,8 @@ public:
             const uint64_t origin = params.segments.base + (params.has_global_indices ? begin : 0);
 #pragma unroll
             for (unsigned i = 0; i < Count; i++)
-                if (i * CP_TREE_THREADS <= last)
-                    results[i * CP_TREE_THREADS] =
-                        static_cast<Result>(origin + (following_all >> i & 1 ? length : ranks[i]));
+                if (i * 32 <= last)
+                    results[i * 32] = static_cast<Result>(origin + (following_all >> i & 1 ? length : ranks[i]));
         });
     }
 
@@ -106,10 +158,7 @@ private:
     unsigned last;
     unsigned following_all = 0; // a bit for each needle that no threshold can stand for
 
-    __device__ uint64_t number_of(uint64_t first, unsigned i) const
-    {
-        return first + params.segments.base + i * CP_TREE_THREADS;
-    }
+    __device__ uint64_t number_of(uint64_t first, unsigned i) const { return first + params.segments.base + i * 32; }
 
     // A made needle that does not fit the key's type is greater than every key.
     __device__ __forceinline__ void place_overflowing(uint64_t first)
@@ -133,40 +182,70 @@ template <class Search> __device__ __forceinline__ void with_checked_keys(const 
     with_unit(params.key_bytes, [&](auto key) { search(key, live); });
 }
 
-// A thread for each needle, where a row has too few to pay for a tree.
+// For rows with too few needles to pay for a tree. `Lanes` lanes seek each needle together.
+template <class Key, unsigned Lanes>
+__device__ __forceinline__ void search_by_lanes(const cp_search_params &params, uint64_t results)
+{
+    constexpr unsigned of_block = CP_SEARCH_THREADS / Lanes;
+#pragma unroll 1
+    for (uint64_t top = uint64_t{blockIdx.x} * of_block; top < results; top += uint64_t{gridDim.x} * of_block) {
+        const uint64_t result = least(top + threadIdx.x / Lanes, results - 1), segment = result / params.needle_count;
+        const needle_batch<Key, 1> needle(params, segment, result - segment * params.needle_count, 1);
+        uint64_t begin = 0, rank[1] = {};
+        const sorted_keys<Key> keys = keys_of<Key>(params, segment, begin);
+        if constexpr (Lanes == 1)
+            keys.narrow(keys.length + 1, needle.thresholds, rank);
+        else
+            rank[0] = partition_point<Lanes>(keys.length, [&](uint64_t position) {
+                return ordinal(params.order, bits_of<Key>{keys.at(position)}) < needle.thresholds[0];
+            });
+        if (threadIdx.x == (result - top) * Lanes)
+            needle.write(begin, keys.length, rank);
+    }
+}
+
 __device__ __forceinline__ void search_each(const cp_search_params &params)
 {
     with_checked_keys(params, [&]<class Key>(Key, uint64_t live) {
-#pragma unroll 1
-        for (uint64_t result = uint64_t{blockIdx.x} * CP_SEARCH_THREADS + threadIdx.x;
-             result < live * params.needle_count; result += uint64_t{gridDim.x} * CP_SEARCH_THREADS) {
-            const uint64_t segment = result / params.needle_count;
-            const needle_batch<Key, 1> needle(params, segment, result - segment * params.needle_count, 1);
-            uint64_t begin = 0, rank[1] = {};
-            const sorted_keys<Key> keys = keys_of<Key>(params, segment, begin);
-            keys.narrow(keys.length + 1, needle.thresholds, rank);
-            needle.write(begin, keys.length, rank);
-        }
+        if (params.shares_needles)
+            search_by_lanes<Key, CP_NEEDLE_LANES>(params, live * params.needle_count);
+        else
+            search_by_lanes<Key, 1>(params, live * params.needle_count);
     });
 }
 
-// Copies out every 2^sample_shift-th key of the call's only segment.
+// Level 0 is the keys themselves, and each one above it a copy of their fences.
+template <class Key>
+__device__ __forceinline__ sorted_keys<Key> level_of(const cp_search_params &params, const sorted_keys<Key> &keys,
+                                                     unsigned level)
+{
+    if (level == 0)
+        return keys;
+    return {keys.order, static_cast<const Key *>(params.samples[level - 1]),
+            keys.fences(params.sample_shift + keys.leaf_shift * (level - 1)).length};
+}
+
+// Writes the levels of samples of the call's only segment.
 __device__ __forceinline__ void sample_keys(const cp_search_params &params)
 {
     wait_for_previous_kernel();
     with_unit(params.key_bytes, [&]<class Key>(Key) {
         uint64_t begin = 0;
-        const sorted_keys<Key> keys = keys_of<Key>(params, 0, begin);
-#pragma unroll 4
-        for (uint64_t sample = uint64_t{blockIdx.x} * CP_SEARCH_THREADS + threadIdx.x;
-             sample < keys.length >> params.sample_shift; sample += uint64_t{gridDim.x} * CP_SEARCH_THREADS)
-            static_cast<Key *>(params.samples)[sample] = keys.keys[((sample + 1) << params.sample_shift) - 1];
+        const sorted_keys<Key> fences = keys_of<Key>(params, 0, begin).fences(params.sample_shift);
+#pragma unroll 1
+        for (uint64_t sample = uint64_t{blockIdx.x} * CP_SEARCH_THREADS + threadIdx.x; sample < fences.length;
+             sample += uint64_t{gridDim.x} * CP_SEARCH_THREADS) {
+            const Key key = fences.at(sample);
+            uint64_t upto = sample + 1;
+#pragma unroll 1
+            for (unsigned level = 0; level < params.sample_levels; level++, upto /= fences.leaf_keys) {
+                static_cast<Key *>(params.samples[level])[upto - 1] = key;
+                if (upto % fences.leaf_keys)
+                    break;
+            }
+        }
     });
 }
-
-struct tree_storage {
-    alignas(8) unsigned char bytes[CP_TREE_BYTES];
-};
 
 // A search tree of evenly spaced ordinals.
 template <class Key> class search_tree
@@ -176,16 +255,16 @@ public:
 
     // The whole block builds it.
     __device__ __forceinline__ search_tree(const sorted_keys<Key> &keys, unsigned most_levels)
-        : nodes(reinterpret_cast<word *>(static_shared<tree_storage>().bytes)),
+        : nodes(&dynamic_shared<word>()),
           levels(least<unsigned>(most_levels, 64 - __clzll(static_cast<long long>(keys.length)))),
           spacing((keys.length >> levels) + 1)
     {
         __syncthreads();
 #pragma unroll 4
-        for (unsigned node = threadIdx.x + 1; node < 1U << levels; node += CP_TREE_THREADS) {
+        for (unsigned node = threadIdx.x + 1; node < 1U << levels; node += blockDim.x) {
             const unsigned depth = 31 - __clz(static_cast<int>(node));
             const uint64_t upto = ((2 * node + 1 - (2U << depth)) << (levels - 1 - depth)) * spacing;
-            nodes[node] = upto <= keys.length ? keys.ordinal_at(upto - 1) : ~word{0};
+            nodes[node] = upto <= keys.length ? ordinal(keys.order, word{keys.at(upto - 1)}) : ~word{0};
         }
         __syncthreads();
     }
@@ -211,6 +290,24 @@ private:
     uint64_t spacing;
 };
 
+// Turns the numbers of leaves of the highest level into ranks among the keys.
+template <class Key, unsigned Count>
+__device__ __forceinline__ void descend_levels(const cp_search_params &params, const sorted_keys<Key> &keys,
+                                               const bits_of<Key> (&thresholds)[Count], uint64_t (&ranks)[Count])
+{
+#pragma unroll 1
+    for (unsigned level = params.sample_levels; level > 0; level--)
+        level_of(params, keys, level).search_leaves(thresholds, ranks);
+    if (params.sample_shift > keys.leaf_shift) { // there are several leaves to a sample
+        const unsigned shift = params.sample_shift - keys.leaf_shift;
+#pragma unroll
+        for (unsigned i = 0; i < Count; i++)
+            ranks[i] <<= shift;
+        keys.fences(keys.leaf_shift).narrow(uint64_t{1} << shift, thresholds, ranks);
+    }
+    keys.search_leaves(thresholds, ranks);
+}
+
 // The block seeks the needles of one row from `first` to `end`.
 template <class Key>
 __device__ __forceinline__ void search_share(const cp_search_params &params, uint64_t segment, uint64_t first,
@@ -218,26 +315,28 @@ __device__ __forceinline__ void search_share(const cp_search_params &params, uin
 {
     uint64_t begin = 0;
     const sorted_keys<Key> keys = keys_of<Key>(params, segment, begin);
-    const sorted_keys<Key> coarse = {params.order,
-                                     params.samples ? static_cast<const Key *>(params.samples) : keys.keys,
-                                     keys.length >> params.sample_shift};
-    const search_tree<Key> tree(coarse, params.tree_levels);
-    constexpr unsigned together = CP_TREE_NEEDLE_BYTES / sizeof(bits_of<Key>);
+    const bool fits_tree = keys.length >> params.tree_levels == 0;
+    const sorted_keys<Key> top =
+        fits_tree ? keys : level_of(params, keys, params.sample_levels).fences(keys.leaf_shift);
+    const search_tree<Key> tree(top, params.tree_levels);
+    with_flag(fits_tree, [&](auto fits) {
+        // Without the keys, a thread waits only for its needles, and must have many in flight. With them, more would
+        // push each other's sectors out of the caches.
+        constexpr unsigned together =
+            fits.value ? CP_TREE_NEEDLE_BYTES / sizeof(bits_of<Key>) : size_t{CP_LEAF_NEEDLES};
 #pragma unroll 1
-    for (uint64_t top = first + threadIdx.x; top < end; top += together * CP_TREE_THREADS) {
-        const needle_batch<Key, together> needles(params, segment, top, end - top);
-        uint64_t ranks[together];
-        const uint64_t candidates = tree.find(needles.thresholds, ranks);
-        if (candidates > 1)
-            coarse.narrow(candidates, needles.thresholds, ranks);
-        if (params.samples) {
-#pragma unroll
-            for (unsigned i = 0; i < together; i++)
-                ranks[i] <<= params.sample_shift;
-            keys.narrow(uint64_t{1} << params.sample_shift, needles.thresholds, ranks);
+        for (uint64_t own = first + threadIdx.x / 32 * 32 * together + lane_rank(); own < end;
+             own += together * blockDim.x) {
+            const needle_batch<Key, together> needles(params, segment, own, end - own);
+            uint64_t ranks[together];
+            [[maybe_unused]] const uint64_t candidates = tree.find(needles.thresholds, ranks);
+            if constexpr (!fits.value) {
+                top.narrow(candidates, needles.thresholds, ranks);
+                descend_levels(params, keys, needles.thresholds, ranks);
+            }
+            needles.write(begin, keys.length, ranks);
         }
-        needles.write(begin, keys.length, ranks);
-    }
+    });
 }
 
 __device__ __forceinline__ void search_by_tree(const cp_search_params &params)
