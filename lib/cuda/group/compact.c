@@ -13,23 +13,20 @@ enum {
     TILE_WARPS = CP_COMPACT_THREADS / 32
 };
 
-static uint32_t swizzled_vectors(uint64_t vectors)
-{
-    return (uint32_t)(cp_divide_up(vectors, CP_SWIZZLE_VECTORS) * CP_SWIZZLE_VECTORS);
-}
-
 /* Divides a warp's stage between the keys, items of `item_bytes` with a vector for their misalignment, and a flag bit
  * for each. Shares of 32 items or more keep to the cache's sectors. */
 static void lay_out_stage(struct cp_compact_params *params, uint64_t item_bytes)
 {
-    const uint64_t most = cp_divide_up(UINT64_C(16) * params->stage_vectors, params->key_bytes + item_bytes);
-    for (uint32_t items = (uint32_t)most / 32 * 32;; items -= 32) {
-        params->warp_items = items = (uint32_t)cp_max(items, 16);
-        params->items_at = items / 16 * params->key_bytes;
-        params->flags_at = swizzled_vectors(params->items_at + (item_bytes ? items / 16 * item_bytes + 1 : 0));
-        if (params->flags_at + cp_divide_up(items, 8 * 16) <= params->stage_vectors)
-            return;
-    }
+    /* A warp reads its keys in whole steps, which must stay on the stage. A last step that adds little is not worth it.
+     */
+    const uint64_t bytes = UINT64_C(16) * params->stage_vectors;
+    const uint64_t step_items = 32 * CP_PIECE_BYTES / cp_max(params->key_bytes, 1);
+    const uint64_t fitting = 8 * (bytes - 2 * 16) / (8 * (params->key_bytes + item_bytes) + 1);
+    const uint64_t rest = fitting % step_items;
+    const bool drops_rest = 16 * rest < fitting || (fitting - rest + step_items) * params->key_bytes > bytes;
+    params->warp_items = (uint32_t)cp_max(drops_rest ? fitting - rest : fitting / 32 * 32, 16);
+    params->items_at = params->warp_items / 16 * params->key_bytes;
+    params->flags_at = params->items_at + (uint32_t)(item_bytes ? params->warp_items / 16 * item_bytes + 1 : 0);
 }
 
 static bool gathers(const struct cp_job *job)

@@ -13,8 +13,8 @@ enum {
     CP_STAGE_VECTORS = 520, /* of each warp */
     /* Three blocks then fit in 64 KB, and a stage still holds a chunk of 256-byte items. */
     CP_SMALL_STAGE_VECTORS = 272,
-    CP_LIST_VECTORS = 64,   /* 16 bits for each item of a round */
-    CP_SWIZZLE_VECTORS = 8, /* change places among themselves on the stage: a row of shared memory's banks */
+    CP_LIST_VECTORS = 64, /* 16 bits for each item of a round */
+    CP_PIECE_BYTES = 32,  /* of keys that a lane flags in one step: a word of flags, if they are bytes */
 
     CP_MOVE_THREADS = 128,
     /* Units that a thread has in flight: 32 KB of indices on a multiprocessor, which covers the memory's latency.

@@ -13,7 +13,7 @@ namespace cp::group
 __device__ __forceinline__ void flag_segment_heads(const warp_share &share, const live_segments &live)
 {
     const cp_segments &segments = share.params.segments;
-    auto *words = reinterpret_cast<uint32_t *>(share.flags());
+    uint32_t *words = share.flags();
     for (unsigned word = lane_rank(); 32 * word < share.items.end; word += 32)
         words[word] = 0;
     __syncwarp();
@@ -43,7 +43,7 @@ __device__ __forceinline__ void flag_segment_heads(const warp_share &share, cons
     }
 }
 
-// Hands each lane the last word of the chunk before its own: the lane's below, or for lane 0 the last round's.
+// Hands each lane the last word of the piece before its own: the lane's below, or for lane 0 the last step's.
 template <class Word> struct word_before {
     Word carried;
 
@@ -55,68 +55,49 @@ template <class Word> struct word_before {
     }
 };
 
-// Which of a chunk's 16 keys differ from the key before. `canonical` gives keys that tie the same bits.
+// Which of a piece's keys differ from the key before. `canonical` gives keys that tie the same bits.
 template <class Key, class Word, class Canonical>
-__device__ __forceinline__ unsigned differing_keys(const warp_share &share, unsigned chunk, word_before<Word> &before,
-                                                   Canonical canonical)
+__device__ __forceinline__ uint32_t differing_keys(const piece &own, word_before<Word> &before, Canonical canonical)
 {
-    constexpr unsigned per_vector = sizeof(vector) / sizeof(Key);
-    unsigned bits = 0;
-    Word first = 0, last = 0;
+    constexpr unsigned count = sizeof(piece) / sizeof(Key);
+    Key keys[count];
+    memcpy(keys, &own, sizeof keys);
+    Word earlier = before.exchange(canonical(Word{keys[count - 1]}));
+    uint32_t bits = 0;
 #pragma unroll
-    for (unsigned i = 0; i < sizeof(Key); i++) {
-        const vector loaded = *share.vector_at(chunk * sizeof(Key) + i);
-        Key keys[per_vector];
-        memcpy(keys, &loaded, sizeof keys);
-#pragma unroll
-        for (unsigned j = 0; j < per_vector; j++) {
-            const Word key = canonical(Word{keys[j]});
-            if (i + j == 0)
-                first = key;
-            else if (key != last)
-                bits |= 1U << (i * per_vector + j);
-            last = key;
-        }
+    for (unsigned i = 0; i < count; i++) {
+        const Word key = canonical(Word{keys[i]});
+        if (key != earlier)
+            bits |= 1U << i;
+        earlier = key;
     }
-    return bits | (first != before.exchange(last));
+    return bits;
 }
 
-// The same for keys of one byte, four at a time.
-__device__ __forceinline__ unsigned differing_bytes(const warp_share &share, unsigned chunk,
-                                                    word_before<uint32_t> &before)
+// The same for keys of one byte, four at a time, whose bits outside the `mask` do not count.
+__device__ __forceinline__ uint32_t differing_bytes(const piece &own, word_before<uint32_t> &before, uint32_t mask)
 {
-    const uint32_t mask = static_cast<uint32_t>(share.params.order.mask) * 0x01010101;
-    const vector keys = *share.vector_at(chunk);
-    const uint32_t earlier = before.exchange(keys.words[3] >> 24) << 24;
-    vector differences;
-#pragma unroll
-    for (unsigned i = 0; i < 4; i++)
-        differences.words[i] =
-            (keys.words[i] ^ __funnelshift_l(i ? keys.words[i - 1] : earlier, keys.words[i], 8)) & mask;
-    return nonzero_bytes(differences);
+    const uint32_t earlier = before.exchange(own.words[sizeof(piece) / 4 - 1] >> 24) << 24;
+    return nonzero_bytes(mask * 0x01010101, [&](unsigned i) {
+        return own.words[i] ^ __funnelshift_l(i ? own.words[i - 1] : earlier, own.words[i], 8);
+    });
 }
 
 template <class Key, bool IsFloat>
-__device__ __forceinline__ unsigned flag_heads(const warp_share &share, bool has_segments)
+__device__ __forceinline__ void flag_heads(const warp_share &share, bool has_segments)
 {
     using word = bits_of<Key>;
     const cp_compact_params &params = share.params;
-    const auto canonical = [&](word key) {
-        return IsFloat ? ordinal(params.order, key) : key & static_cast<word>(params.order.mask);
-    };
+    const auto mask = static_cast<word>(params.order.mask);
+    const auto canonical = [&](word key) { return IsFloat ? ordinal(params.order, key) : key & mask; };
     const bool follows_keys = !share.is_first && share.items.end;
     word_before<word> before = {follows_keys ? canonical(static_cast<const Key *>(params.keys)[share.items.origin - 1])
                                              : 0};
-    await_copies();
-    __syncwarp();
-    return share.flag_items([&](unsigned chunk, bool is_own) {
-        unsigned bits = has_segments && is_own ? share.flags()[chunk] : 0;
-        if (share.is_first && chunk == 0)
-            bits |= 1U << share.items.begin;
+    share.flag_items<Key>(has_segments, [&](const piece &own) {
         if constexpr (sizeof(Key) == 1)
-            return bits | differing_bytes(share, chunk, before);
+            return differing_bytes(own, before, mask);
         else
-            return bits | differing_keys<Key>(share, chunk, before, canonical);
+            return differing_keys<Key>(own, before, canonical);
     });
 }
 
@@ -127,9 +108,11 @@ __device__ __forceinline__ void find_runs(const cp_compact_params &params)
         if (has_segments)
             flag_segment_heads(share, live);
         if (params.order.infinity)
-            return with_unit<2, 8>(params.key_bytes,
-                                   [&]<class Key>(Key) { return flag_heads<Key, true>(share, has_segments); });
-        return with_unit(params.key_bytes, [&]<class Key>(Key) { return flag_heads<Key, false>(share, has_segments); });
+            with_unit<2, 8>(params.key_bytes, [&]<class Key>(Key) { flag_heads<Key, true>(share, has_segments); });
+        else
+            with_unit(params.key_bytes, [&]<class Key>(Key) { flag_heads<Key, false>(share, has_segments); });
+        if (share.is_first && lane_rank() == 0)
+            share.flags()[0] |= 1U << share.items.begin;
     };
     compact(params, flag, [&](uint64_t runs, const live_segments &live) {
         if (params.positions)

@@ -9,9 +9,8 @@ namespace cp::group
 __device__ __forceinline__ void select_items(const cp_compact_params &params)
 {
     const auto flag = [](const warp_share &share, const live_segments &) {
-        await_copies();
-        __syncwarp();
-        return share.flag_items([&](unsigned chunk, bool) { return nonzero_bytes(*share.vector_at(chunk)); });
+        share.flag_items<uint8_t>(
+            false, [](const piece &mask) { return nonzero_bytes(~0U, [&](unsigned i) { return mask.words[i]; }); });
     };
     compact(params, flag, [&](uint64_t total, const live_segments &) {
         if (params.total)
