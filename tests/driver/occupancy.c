@@ -40,7 +40,7 @@ static const struct {
     {"sort*_digits16", .items = 16},
     /* A block does little but copy. */
     {"sort_permute", .bytes = 32},
-    {"*_columns_*", .bytes = 128, .takes_turns = true},
+    {"scan_columns_*", .bytes = 128, .takes_turns = true},
 };
 
 /* These serve small calls, or do little beside another kernel, and have only to fit. */

@@ -158,6 +158,19 @@ static void column_scans_of_many_tiles(cudaprims_handle *handle)
     run_cases(handle, 2 * ((settings.cases + 199) / 200), deep_columns_case);
 }
 
+/* An H100 has 528 ranges, which reach every level of the look-back. */
+static void deep_reduction_case(struct test_case *one)
+{
+    const struct spec like = {CUDAPRIMS_CALL_REDUCE, CUDAPRIMS_SUM, CUDAPRIMS_I32, .count = 8000, .width = 129};
+    struct spec spec = spec_draw_like(&one->random, &like);
+    trial_run(&one->trial, one->handle, &spec);
+}
+
+static void a_column_reduction_of_many_ranges(cudaprims_handle *handle)
+{
+    run_rounds_as_h100(handle, 1, deep_reduction_case);
+}
+
 int main(int argc, char **argv)
 {
     static const struct test tests[] = {TEST(a_scan_of_more_than_1024_tiles),
@@ -167,6 +180,7 @@ int main(int argc, char **argv)
                                         TEST(a_segmented_scan_of_more_than_1024_tiles),
                                         TEST(float_scans_of_many_tiles),
                                         TEST(column_scans_of_many_tiles),
+                                        TEST(a_column_reduction_of_many_ranges),
                                         TEST(sorts_of_several_levels)};
     return run_tests(argc, argv, tests, LENGTH(tests));
 }

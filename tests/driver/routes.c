@@ -41,6 +41,7 @@ static const struct spec extra_layouts[] = {
     {.count = 12000, .width = 3},
     {.count = 600, .width = 64},
     {.count = 7, .width = 3001},
+    {.count = 150, .width = 301},
     {.count = 2000, .width = 10, .shape = SHAPE_ROWS, .length = 5},
     {.count = 3000, .width = 12, .shape = SHAPE_ONE_LONG, .some_dead = true},
     {.count = 9000, .shape = SHAPE_MIXED, .length = 2000, .gaps = true},

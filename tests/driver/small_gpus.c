@@ -18,6 +18,7 @@ static void tiled_case(struct test_case *one)
                  {CUDAPRIMS_CALL_SCAN, WITH_WIDTH | WITH_INTEGER_SUM},
                  {CUDAPRIMS_CALL_REDUCE, WITH_WIDTH},
                  {CUDAPRIMS_CALL_SCAN, WITH_ENDS},
+                 {CUDAPRIMS_CALL_ARGREDUCE, WITH_ENDS},
                  {CUDAPRIMS_CALL_RUNS, 0},
                  {CUDAPRIMS_CALL_SELECT, 0},
                  {CUDAPRIMS_CALL_SUMMARIZE, 0}};
@@ -39,6 +40,11 @@ static const struct spec full_tiles[] = {
     {CUDAPRIMS_CALL_SCAN, CUDAPRIMS_SUM, CUDAPRIMS_F32, CUDAPRIMS_F64, .count = 500, .width = 64},
     {CUDAPRIMS_CALL_SCAN, CUDAPRIMS_SUM, CUDAPRIMS_I32, CUDAPRIMS_I64, .count = 9000, .width = 3},
     {CUDAPRIMS_CALL_SCAN, CUDAPRIMS_SUM, CUDAPRIMS_I16, CUDAPRIMS_I64, .count = 500, .width = 63},
+    {CUDAPRIMS_CALL_SCAN, CUDAPRIMS_SUM, CUDAPRIMS_U8, CUDAPRIMS_F32, .count = 300, .width = 131},
+    {CUDAPRIMS_CALL_SCAN, CUDAPRIMS_SUM, CUDAPRIMS_I16, CUDAPRIMS_I32, .count = 5, .width = 3001},
+    {CUDAPRIMS_CALL_REDUCE, CUDAPRIMS_SUM, CUDAPRIMS_F32, CUDAPRIMS_F32, .count = 3, .width = 5001},
+    {CUDAPRIMS_CALL_REDUCE, CUDAPRIMS_MAX, CUDAPRIMS_U8, CUDAPRIMS_U8, .count = 300, .width = 511},
+    {CUDAPRIMS_CALL_ARGREDUCE, CUDAPRIMS_MIN, CUDAPRIMS_F32, .count = 20000, .width = 2, .shape = SHAPE_TINY},
     {CUDAPRIMS_CALL_SELECT, .in_type = CUDAPRIMS_U8, .count = 3000, .value_size = 256, .values_in_place = true},
 };
 
@@ -80,9 +86,7 @@ static void wide_case(struct test_case *one)
 {
     static const struct spec folds[] = {
         {CUDAPRIMS_CALL_SCAN, CUDAPRIMS_PRODUCT, .in_type = CUDAPRIMS_F32},
-        {CUDAPRIMS_CALL_SCAN, CUDAPRIMS_SUM, .in_type = CUDAPRIMS_I32, .shape = SHAPE_ONE_LONG, .gaps = true},
-        {CUDAPRIMS_CALL_REDUCE, CUDAPRIMS_SUM, .in_type = CUDAPRIMS_F64},
-        {CUDAPRIMS_CALL_ARGREDUCE, CUDAPRIMS_MIN, .in_type = CUDAPRIMS_F32}};
+        {CUDAPRIMS_CALL_SCAN, CUDAPRIMS_SUM, .in_type = CUDAPRIMS_I32, .shape = SHAPE_ONE_LONG, .gaps = true}};
     struct spec like = folds[one->number % LENGTH(folds)];
     like.count = 500;
     like.width = 64;
@@ -92,14 +96,14 @@ static void wide_case(struct test_case *one)
     EXPECT(trial_workspace_bytes(&one->trial) >= 4096);
 }
 
-static void wide_folds_look_back_in_the_workspace(cudaprims_handle *)
+static void wide_scans_look_back_in_the_workspace(cudaprims_handle *)
 {
     struct cp_emulator *emulator = emulator_or_skip();
     if (!emulator)
         return;
     const int usual = emulator->cache_bytes;
     emulator->cache_bytes = 4096;
-    run_cases_on(TURING, 1, 4, wide_case);
+    run_cases_on(TURING, 1, 2, wide_case);
     emulator->cache_bytes = usual;
 }
 
@@ -156,7 +160,7 @@ static void summaries_have_double_precision(cudaprims_handle *)
 int main(int argc, char **argv)
 {
     static const struct test tests[] = {TEST(random_calls), TEST(fullest_tiles), TEST(sorts_need_one_and_a_half_copies),
-                                        TEST(wide_folds_look_back_in_the_workspace),
+                                        TEST(wide_scans_look_back_in_the_workspace),
                                         TEST(summaries_have_double_precision)};
     return run_tests(argc, argv, tests, LENGTH(tests));
 }

@@ -10,7 +10,8 @@ static struct cp_planner planner_of(const struct cp_job *job)
     if (job->width == 1 && !scans && !is_segmented)
         return (struct cp_planner){cp_fold_whole_needs, cp_fold_whole_launch};
     if (job->width > 1 || cp_fold_converts(job) || (is_segmented && (segments->ends || (scans && segments->live))))
-        return (struct cp_planner){cp_fold_columns_needs, cp_fold_columns_launch};
+        return scans ? (struct cp_planner){cp_scan_columns_needs, cp_scan_columns_launch}
+                     : (struct cp_planner){cp_reduce_columns_needs, cp_reduce_columns_launch};
     return (struct cp_planner){cp_fold_tiled_needs, cp_fold_tiled_launch};
 }
 

@@ -12,11 +12,13 @@ cudaprims_status cp_fold_whole_launch(const struct cp_call *call, const struct c
 struct cp_needs cp_fold_tiled_needs(const struct cp_gpu *gpu, const struct cp_job *job);
 cudaprims_status cp_fold_tiled_launch(const struct cp_call *call, const struct cp_job *job);
 
-/* Any scan or reduction, by strips of columns. */
-struct cp_needs cp_fold_columns_needs(const struct cp_gpu *gpu, const struct cp_job *job);
-cudaprims_status cp_fold_columns_launch(const struct cp_call *call, const struct cp_job *job);
+/* Any scan, and any reduction, by strips of columns. */
+struct cp_needs cp_scan_columns_needs(const struct cp_gpu *gpu, const struct cp_job *job);
+cudaprims_status cp_scan_columns_launch(const struct cp_call *call, const struct cp_job *job);
+struct cp_needs cp_reduce_columns_needs(const struct cp_gpu *gpu, const struct cp_job *job);
+cudaprims_status cp_reduce_columns_launch(const struct cp_call *call, const struct cp_job *job);
 
-/* Scan, reduce and argreduce take one of the three. */
+/* Scan, reduce and argreduce take one of those. */
 struct cp_needs cp_fold_needs(const struct cp_gpu *gpu, const struct cp_job *job);
 cudaprims_status cp_fold_launch(const struct cp_call *call, const struct cp_job *job);
 

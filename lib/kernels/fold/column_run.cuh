@@ -10,6 +10,8 @@
 namespace cp::fold
 {
 
+template <class M> using column_monoid = std::conditional_t<M::adds_floats, converting<M>, M>;
+
 // A chunk of a column. If that is the tile's only one, the chunk is whole vectors.
 struct column_chunk {
     shared_address first, last;
@@ -22,6 +24,14 @@ struct column_chunk {
     {
         return *shared_at<unsigned_of<Size>>(index ? step_up_to(first, index * pitch, last) : first);
     }
+
+    // As chunk_at(), item by item.
+    __device__ auto reader() const
+    {
+        return [from = *this](auto size) {
+            return chunk_of([=](unsigned, unsigned i) { return from.item<decltype(size)::value>(i); })(size);
+        };
+    }
 };
 
 __device__ __forceinline__ auto chunk_at(column_chunk from)
@@ -30,7 +40,7 @@ __device__ __forceinline__ auto chunk_at(column_chunk from)
         constexpr unsigned Size = decltype(size)::value;
         if (from.pitch == Size)
             return chunk_at(from.vectors())(size);
-        return chunk_of([=](unsigned, unsigned i) { return from.item<Size>(i); })(size);
+        return from.reader()(size);
     };
 }
 
@@ -54,12 +64,12 @@ class column_run
 public:
     const item_range items;
 
-    __device__ column_run(vector *memory, const cp_column_params &params, item_range items, unsigned run,
-                          unsigned column)
+    // The tile's items start at `in`, and its results at `out`.
+    __device__ column_run(shared_address in, shared_address out, const cp_column_params &params, item_range items,
+                          unsigned run, unsigned column)
         : items(items), params(params), first(run * rows()),
-          input(address_in_shared(memory) + (run * params.in.run_stride + column * params.tile.source.size)),
-          output(address_in_shared(memory) +
-                 (params.out.start + run * params.out.run_stride + column * params.tile.sink.size))
+          input(in + (run * params.in.run_stride + column * params.tile.source.size)),
+          output(out + (run * params.out.run_stride + column * params.tile.sink.size))
     {
     }
 

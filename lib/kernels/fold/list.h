@@ -104,14 +104,20 @@ CP_MONOIDS(CP_WALK_STAND_IN, )
 #define CP_KERNELS_reduce_segments_floats(X) CP_FLOAT_MONOIDS(CP_WALK_KERNEL, X)
 #define CP_KERNELS_reduce_segments_indices(X) CP_INDEX_MONOIDS(CP_WALK_KERNEL, X)
 
-#define CP_COLUMN_KERNEL(X, task, monoid, number, value)                                      \
-    X(task##_##monoid, CP_TILE_THREADS,                                                       \
-      cp::tile_blocks(CP_COLUMN_TILE_BYTES + CP_COLUMN_STATIC_BYTES,                          \
-                      CP_SMALL_COLUMN_TILE_BYTES + CP_COLUMN_STATIC_BYTES, CP_COLUMN_BLOCKS), \
-      CP_COLUMN_TILE_BYTES, struct cp_column_params, cp::fold::task<cp::fold::column_monoid<cp::fold::monoid>>)
+#define CP_COLUMN_KERNEL(X, task, monoid, number, value)                                              \
+    X(task##_##monoid, CP_TILE_THREADS,                                                               \
+      cp::tile_blocks(CP_COLUMN_TILE_BYTES + CP_COLUMN_STATIC_BYTES,                                  \
+                      CP_SMALL_COLUMN_TILE_BYTES + CP_COLUMN_STATIC_BYTES, CP_COLUMN_BLOCKS(number)), \
+      CP_COLUMN_TILE_BYTES + CP_COLUMN_WIDE_BYTES, struct cp_column_params,                           \
+      cp::fold::task<cp::fold::column_monoid<cp::fold::monoid>>)
 
 #define CP_KERNELS_scan_columns(X) \
     CP_INTEGER_MONOIDS(CP_COLUMN_KERNEL, X, scan_columns) CP_FLOAT_MONOIDS(CP_COLUMN_KERNEL, X, scan_columns)
-#define CP_KERNELS_reduce_columns(X) CP_MONOIDS(CP_COLUMN_KERNEL, X, reduce_columns)
+
+#define CP_STRIP_KERNEL(X, monoid, number, value)                                                               \
+    X(reduce_columns_##monoid, CP_STRIP_THREADS, CP_STRIP_BLOCKS, CP_STRIP_TILE_BYTES, struct cp_column_params, \
+      cp::fold::reduce_columns<cp::fold::column_monoid<cp::fold::monoid>>)
+
+#define CP_KERNELS_reduce_columns(X) CP_MONOIDS(CP_STRIP_KERNEL, X)
 
 #endif

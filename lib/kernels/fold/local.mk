@@ -22,6 +22,7 @@ EXTRA_DIST += \
 	lib/kernels/fold/column_params.h \
 	lib/kernels/fold/column_run.cuh \
 	lib/kernels/fold/column_tile.cuh \
+	lib/kernels/fold/column_total.cuh \
 	lib/kernels/fold/exact.cuh \
 	lib/kernels/fold/fixed_point.cuh \
 	lib/kernels/fold/float_range.cuh \

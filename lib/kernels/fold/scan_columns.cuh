@@ -18,7 +18,7 @@ template <class M> __device__ __forceinline__ void scan_column(const tile_column
     const auto heads_of = [&](unsigned index) { return view.heads_of(index); };
     if constexpr (M::adds_floats) {
         const bool has_totals = params.sink.results != nullptr;
-        const auto exchange = [&](tail<carry> of_run) { return view.exchange(of_run, false); };
+        const auto exchange = [&](tail<carry> of_run) { return view.exchange(of_run); };
         auto first_total =
             scan_monotone_run<M>(rows, params, own.items.end + 1, heads_of, start, has_totals, exchange).before;
         // A segment that begins with the tile has no head there.
@@ -34,14 +34,14 @@ template <class M> __device__ __forceinline__ void scan_column(const tile_column
                 pick_totals<M>(params, own, view, view.run, view.params.runs, start, first_total);
         }
     } else {
-        const carry before = view.exchange(view.tail_of_run(), false).before;
+        const carry before = view.exchange(view.tail_of_run()).before;
         scan_run<M>(rows, params, typename M::op{}(static_cast<carry>(start), before), start, heads_of);
     }
 }
 
 template <class M> __device__ __forceinline__ void scan_columns(const cp_column_params &params)
 {
-    for_each_column<M, true>(params, [](const tile_column<M> &view) { scan_column(view); });
+    for_each_column<M>(params, [](const tile_column<M> &view) { scan_column(view); });
 }
 
 } // namespace cp::fold
