@@ -115,8 +115,9 @@ static struct sorts lay_out(struct cp_topk_plan *plan, const struct cp_job *job,
         return sorts;
     params->sorted = params->out;
     if (!sorts_into_output(plan)) {
-        params->sorted.keys = cp_carve(&sorts.scratch, job->segments.items, has_keys ? params->key_bytes : 0);
-        params->sorted.indices = cp_carve(&sorts.scratch, job->segments.items, has_indices ? params->index_bytes : 0);
+        const uint64_t items = job->segments.items;
+        params->sorted.keys = has_keys ? cp_carve(&sorts.scratch, items, params->key_bytes) : nullptr;
+        params->sorted.indices = has_indices ? cp_carve(&sorts.scratch, items, params->index_bytes) : nullptr;
     }
     sorts.jobs[sorts.count++] = sort_of_keys(job, params->sorted, has_keys, has_indices);
     return sorts;
@@ -161,6 +162,10 @@ static void describe_call(struct cp_topk_plan *plan, const struct cp_call *call,
     params->index_limits = cp_index_limits_of(job);
     params->global_indices = (job->flags & CUDAPRIMS_GLOBAL_INDICES) != 0;
     params->has_all_bits = (unsigned)__builtin_popcountll(job->order.mask) == 8 * params->key_bytes;
+    const struct cudaprims_key_order *order = &job->order;
+    params->telling_ordinals = params->has_all_bits ? order->mask - 1 : 0;
+    params->float_zero = order->infinity ? order->sign : 0;
+    params->negative_flip = order->infinity ? order->mask : order->sign;
     params->guesses_wrong = call->gpu->topk.guesses_wrong;
     params->counters = counter_bytes(plan) ? call->state[CP_STATE_COUNTERS] : nullptr;
     params->fault = call->fault;
@@ -175,7 +180,7 @@ static cudaprims_status launch_kernel(const struct cp_call *call, struct cp_topk
     params.share = launch->share;
     params.lane_bits = launch->lane_bits;
     params.margin = (float)launch->margin / 10;
-    params.prefetched_bytes = launch->shape.threads * CP_TOPK_STREAM_BYTES;
+    params.prefetched_bytes = launch->prefetched_bytes;
     return cp_call_launch_shape(call, launch->kernel, launch->shape, &params);
 }
 

@@ -90,12 +90,16 @@ static struct cp_topk_launch *add_blocks(struct cp_topk_plan *plan, const struct
     const bool filters = plan->route == CP_TOPK_FILTER;
     /* What a tournament passes on is usually little or nothing. */
     const uint64_t most_blocks = (work == CP_PASSED_ON ? 1 : CP_TOPK_WAVES) * resident_buffers(gpu, params, threads);
+    const bool has_many_short = (work == CP_EVERY_SEGMENT || work == CP_PASSED_ON) &&
+                                tasks > resident_buffers(gpu, params, threads) &&
+                                mean_length(params) <= (uint64_t)threads * CP_TOPK_SHORT_TASK_BYTES / params->key_bytes;
     struct cp_topk_launch *launch = &plan->launches[plan->launch_count++];
     *launch = (struct cp_topk_launch){
         .kernel = filters ? KERNEL_FOR(params, filter) : KERNEL_FOR(params, threshold),
         .shape = {(unsigned)cp_min(tasks, most_blocks), threads, cp_topk_buffer_bytes(params->key_bytes, threads)},
         .work = work,
         .longest = UINT64_MAX,
+        .prefetched_bytes = has_many_short ? threads * CP_TOPK_PREFETCHED_BYTES : 0,
         .margin = filters                                            ? CP_TOPK_FILTER_MARGIN
                   : work == CP_EVERY_SEGMENT && tasks >= most_blocks ? CP_TOPK_BUSY_MARGIN
                                                                      : CP_TOPK_IDLE_MARGIN};
@@ -159,7 +163,9 @@ static bool try_threshold(struct cp_topk_plan *plan, const struct cp_gpu *gpu)
     /* With a live count, the mean is only a lower bound, and the sort would ask for room for every key. */
     const bool may_be_long =
         params->segments.live && params->k <= params->segments.max_length / 100 * CP_TOPK_SORT_PERCENT;
-    const bool pays = is_small(gpu, params) || may_be_long || most_kept(params) <= mean * CP_TOPK_SORT_PERCENT / 100;
+    const bool is_long_ragged = !cp_topk_has_rows(params) && mean >= CP_TOPK_LONG_RAGGED_MEAN;
+    const unsigned percent = is_long_ragged ? CP_TOPK_RAGGED_SORT_PERCENT : CP_TOPK_SORT_PERCENT;
+    const bool pays = is_small(gpu, params) || may_be_long || most_kept(params) <= mean * percent / 100;
     if (!least_threads(gpu, params) || !is_wanted(gpu, CP_TOPK_THRESHOLD, pays))
         return false;
     plan->route = CP_TOPK_THRESHOLD;
@@ -180,7 +186,8 @@ static unsigned chunk_keys(const struct cp_topk_params *params)
 /* Log2 of the lanes that hold so many keys. */
 static unsigned lane_bits_for(const struct cp_topk_params *params, uint64_t keys)
 {
-    unsigned bits = keys * params->key_bytes > CP_TOURNAMENT_LONE_BYTES;
+    const bool is_sparse = !cp_topk_has_rows(params) && params->k <= CP_TOURNAMENT_STRIP;
+    unsigned bits = keys * params->key_bytes > (is_sparse ? CP_TOURNAMENT_RAGGED_LONE_BYTES : CP_TOURNAMENT_LONE_BYTES);
     while ((uint64_t)CP_LANE_CHUNKS * chunk_keys(params) << bits < keys)
         bits++;
     return bits;
@@ -205,7 +212,10 @@ static struct cp_topk_launch tournament_for(struct cp_topk_params *params, const
     params->chunks = length < segments->max_length
                          ? CP_LANE_CHUNKS
                          : (unsigned)cp_divide_up(lane_vectors * vector_keys, chunk_keys(params));
-    const size_t shared_bytes = (size_t)CP_TOURNAMENT_BLOCK * 16 * cp_lane_vectors(params->key_bytes, params->chunks);
+    params->strip_bits = lane_bits;
+    while (1U << params->strip_bits < cp_min(params->k, CP_TOURNAMENT_STRIP))
+        params->strip_bits++;
+    const size_t shared_bytes = (size_t)WARPS * 16 * cp_tournament_warp_vectors(params, lane_bits);
     const uint64_t batch = 32U >> lane_bits;
     const uint64_t warps = cp_resident_blocks(gpu, CP_TOURNAMENT_BLOCKS, shared_bytes) * CP_TOURNAMENT_WAVES * WARPS;
     const uint64_t share = cp_divide_up(segments->count, warps * batch) * batch;
@@ -222,11 +232,13 @@ static bool try_tournament(struct cp_topk_plan *plan, const struct cp_gpu *gpu)
     struct cp_topk_params *params = &plan->params;
     const uint64_t mean = mean_length(params), max_length = params->segments.max_length;
     const uint64_t most_length = 32 * CP_LANE_CHUNKS * chunk_keys(params) - slack_keys(params);
-    if (mean > most_length || params->k > CP_TOURNAMENT_MOST_WORK)
+    if (params->k > CP_TOURNAMENT_MOST_WORK)
         return false;
     const bool covers = max_length <= cp_min(most_length, cp_max(CP_TOURNAMENT_PROMISED_MEANS * mean,
                                                                  CP_TOURNAMENT_LONE_BYTES / params->key_bytes));
-    const uint64_t length = covers ? max_length : cp_min(CP_TOURNAMENT_MEANS * mean, most_length);
+    const uint64_t length = covers ? max_length : mean * CP_TOURNAMENT_HELD_PERCENT / 100;
+    if (length > most_length)
+        return false;
     const unsigned lane_bits = lane_bits_for(params, length);
     const bool pays =
         params->k << lane_bits <= CP_TOURNAMENT_MOST_WORK &&
@@ -250,8 +262,8 @@ static bool try_filter(struct cp_topk_plan *plan, const struct cp_gpu *gpu)
         return false;
     params->least_room = params->k * CP_FILTER_ROOM_PERCENT / 100 + CP_FILTER_ROOM_STRATA;
     params->keys_for_spare = capacity(params, threads) / CP_FILTER_ROOM_STRATA;
-    const bool pays =
-        params->k < mean_length(params) && cp_topk_room(params) <= segments->items / 100 * CP_FILTER_MOST_ROOM_PERCENT;
+    const bool pays = segments->items >= CP_FILTER_LEAST_ITEMS && params->k < mean_length(params) &&
+                      cp_topk_room(params) <= segments->items / 100 * CP_FILTER_MOST_ROOM_PERCENT;
     if (!is_wanted(gpu, CP_TOPK_FILTER, pays))
         return false;
     plan->route = CP_TOPK_FILTER;

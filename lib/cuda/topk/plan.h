@@ -14,7 +14,7 @@ struct cp_topk_launch {
     enum cp_topk_work work;
     uint64_t longest; /* it lists longer segments for the next launch */
     uint64_t share;
-    unsigned lane_bits, margin;
+    unsigned lane_bits, margin, prefetched_bytes;
 };
 
 /* Made from the job's sizes. Where the keys are decides only whether a tournament, which then needs no workspace, holds

@@ -43,7 +43,7 @@ template <class Word> struct buffer {
     __device__ static uint32_t *counters()
     {
         return reinterpret_cast<uint32_t *>(&dynamic_shared<unsigned char>() +
-                                            cp_topk_counters_offset(block_threads()));
+                                            cp_topk_counters_offset(sizeof(Word), block_threads()));
     }
 };
 

@@ -40,9 +40,9 @@ template <class Word> struct filter {
                                   : safe_rank(static_cast<unsigned>(params.k), stride, params.margin);
         if (rank > shared.capacity())
             return none;
-        draw_into_buffer<Word>(params, keys(), length(), {shared.thread_entries, stride, attempt}, false);
+        draw_into_buffer<Word>(params, keys(), length(), shared.thread_entries, stride, thread_seed(attempt));
         __syncthreads();
-        rank_first(shared.capacity(), rank, none, length());
+        rank_first(params.order, shared.capacity(), rank, none, length());
         return thread_index() < 32 ? shared.entries()[rank - 1] : none;
     }
 

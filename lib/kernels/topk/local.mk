@@ -9,6 +9,7 @@ EXTRA_DIST += \
 	lib/kernels/topk/layout.h \
 	lib/kernels/topk/list.h \
 	lib/kernels/topk/params.h \
+	lib/kernels/topk/predicated.cuh \
 	lib/kernels/topk/rank.cuh \
 	lib/kernels/topk/rows.cuh \
 	lib/kernels/topk/sample.cuh \

@@ -10,13 +10,14 @@ enum {
     CP_LANE_CHUNKS = 8,       /* at most */
     CP_LANE_CHUNK_BYTES = 32, /* of ordinals */
 
-    CP_TOPK_BLOCK = 1024,      /* at most */
-    CP_TOPK_ENTRY_BYTES = 64,  /* of the buffer for each thread: what its registers hold while entries are ranked */
-    CP_TOPK_STREAM_BYTES = 64, /* that a thread reads at once */
-    CP_TOPK_RESERVED = 768,    /* bytes of shared memory before the buffer */
+    CP_TOPK_BLOCK = 1024,       /* at most */
+    CP_TOPK_ENTRY_BYTES = 64,   /* of the buffer for each thread: what its registers hold while entries are ranked */
+    CP_TOPK_SPARE_ENTRIES = 16, /* after the buffer, since entries are compared in whole batches */
+    CP_TOPK_STREAM_BYTES = 64,  /* that a thread reads at once */
+    CP_TOPK_RESERVED = 768,     /* bytes of shared memory before the buffer */
 
     CP_TOPK_COPY_BLOCK = 256,
-    CP_TOPK_COPY_ITEMS = 4 /* of a thread */
+    CP_TOPK_COPY_ITEMS = 8 /* of a thread */
 };
 
 /* A block numbers its keys in 32 bits, with room to spare for a sample's positions past the end. */
@@ -64,6 +65,10 @@ struct cp_topk_params {
     uint32_t global_indices;
     uint32_t has_all_bits; /* none is skipped */
 
+    /* From ascending ordinals back to keys. Those from 1 to `telling_ordinals` tell their key, except `float_zero`. */
+    uint64_t telling_ordinals, float_zero;
+    uint64_t negative_flip; /* the bits in which a negative key differs from its ordinal */
+
     /* This launch. */
     enum cp_topk_work work;
     uint32_t is_last; /* it puts the counters back to zero */
@@ -71,8 +76,9 @@ struct cp_topk_params {
     uint64_t share;   /* a warp's segments in a tournament */
 
     /* A tournament, or a copy. */
-    uint32_t lane_bits; /* log2 of the threads for a segment */
-    uint32_t chunks;    /* of a lane */
+    uint32_t lane_bits;  /* log2 of the threads for a segment */
+    uint32_t chunks;     /* of a lane */
+    uint32_t strip_bits; /* log2 of the columns that a tournament writes at once */
 
     /* Thresholds. */
     uint32_t prefetched_bytes; /* how far a block asks the cache to read ahead */
@@ -96,10 +102,16 @@ struct cp_topk_params {
     struct cp_topk_limit *limits;
 };
 
-/* The candidates that a thread ranks. An entry is twice as wide as its ordinal. */
+/* An entry is twice as wide as its ordinal. */
+CUDAPRIMS_INLINE unsigned cp_topk_entry_bytes(unsigned key_bytes)
+{
+    return key_bytes == 8 ? 16 : 8;
+}
+
+/* The candidates that a thread ranks. */
 CUDAPRIMS_INLINE unsigned cp_topk_thread_entries(unsigned key_bytes)
 {
-    return CP_TOPK_ENTRY_BYTES / (key_bytes == 8 ? 16 : 8);
+    return CP_TOPK_ENTRY_BYTES / cp_topk_entry_bytes(key_bytes);
 }
 
 /* A lane's vectors of shared memory: the chunks' minima, and then the chunks. */

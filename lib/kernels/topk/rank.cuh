@@ -1,9 +1,9 @@
 // Puts the first k entries of a block's buffer in order: selection and sort in one.
 //
 // A counting sort spreads the entries over bins that are equal parts of their range, and drops the bins that begin
-// after the k-th. Each entry then counts those of its own bin that precede it, which gives its position. In a crowded
-// bin it counts only 32 of them, which serve as the splitters of a sample sort: that divides the bin for another round,
-// however its keys cluster.
+// after the k-th. Each entry then counts those of its own bin that precede it, which gives its position. If a bin is
+// crowded, 32 of its entries first serve as the splitters of a sample sort: that divides it for another round, however
+// its keys cluster.
 #pragma once
 
 #include "kernels/team_sums.cuh"
@@ -11,6 +11,26 @@
 
 namespace cp::topk
 {
+
+// Puts entries that come last after the first `count`, for those who read past them.
+template <class Word> __device__ __forceinline__ void pad_entries(unsigned count)
+{
+    if (thread_index() < CP_TOPK_SPARE_ENTRIES)
+        buffer<Word>::entries()[count + thread_index()] = {~0U, ~Word{0}};
+}
+
+// Counts those of four entries that do not precede `own`. The first has an even index.
+template <class Word>
+__device__ __forceinline__ void count_four(opaque_shared<entry<Word>> first, entry<Word> own, uint32_t &count)
+{
+    struct alignas(16) four {
+        entry<Word> entries[4];
+    };
+    const four others = reinterpret_cast<const four &>(first[0]);
+#pragma unroll
+    for (const entry<Word> &other : others.entries)
+        own.count_unless_after(other, count);
+}
 
 template <class Word> struct ranker {
     using buffer = topk::buffer<Word>;
@@ -55,19 +75,28 @@ template <class Word> struct ranker {
     }
 
     // Entries that tie with the limit, which may be most, get the last eighth of the bins, by position. The others
-    // are spread by the leading 32 bits of their ordinal's offset and position. Has a barrier.
-    __device__ __forceinline__ void choose_bins(entry<Word> limit, unsigned length)
+    // are spread by the leading 32 bits of their ordinal's offset and position, once the gap between floats of the
+    // two signs is closed. Has barriers.
+    __device__ __forceinline__ void choose_bins(const cudaprims_key_order &order, entry<Word> limit, unsigned length)
     {
-        extremes<Word> range = {limit.ordinal, 0};
+        extremes<Word> found = {limit.ordinal, 0};
+        Word offsets[rows];
+        const int rest = static_cast<int>(count - thread_index()), threads = static_cast<int>(block_threads());
         load_rows();
-        for_rows([&](unsigned row, unsigned /* slot */) {
-            range.include({own[row].ordinal, own[row].ordinal - limit.ordinal}); // wraps round, to 0 for a tie
-        });
+#pragma unroll
+        for (int row = 0; row < static_cast<int>(rows); row++) {
+            offsets[row] = row * threads < rest ? own[row].ordinal : limit.ordinal;
+            found.include({offsets[row], offsets[row] - limit.ordinal}); // wraps round, to 0 for a tie
+        }
         const whole_block team;
         const sort_group everyone = {thread_index(), team.threads, team.threads, 0, 0};
-        range = share_extremes(team, everyone, range, buffer::get().extremes_of_warps);
+        found = share_extremes(team, everyone, found, buffer::get().extremes_of_warps);
+        ordinal_range<Word> range = {found.least, found.greatest + limit.ordinal - found.least};
+        if (order.infinity)
+            find_gap(team, everyone, order, offsets, buffer::get().extremes_of_warps, range);
+        range.to_offsets(offsets);
 
-        const Word span = range.greatest + limit.ordinal - range.least;
+        const Word span = range.greatest();
         const unsigned width = bit_width(span), position_shift = 32 - bit_width(opaque(length) | 1);
         const auto leading = [&](Word offset, uint32_t fraction) {
             if constexpr (sizeof(Word) == 8)
@@ -83,7 +112,7 @@ template <class Word> struct ranker {
             const entry<Word> one = own[row];
             bins[row] = one.ordinal == limit.ordinal
                             ? other_bins + min(one.position >> tie_shift, tie_bins - 1)
-                            : __umulhi(leading(one.ordinal - range.least, one.position << position_shift), scale);
+                            : __umulhi(leading(offsets[row], one.position << position_shift), scale);
         });
     }
 
@@ -109,86 +138,118 @@ template <class Word> struct ranker {
         team.sync();
     }
 
-    // Moves the entries to their bins, and leaves each one's bin in the counter of its slot: the size above the start.
-    __device__ __forceinline__ void sort_by_bins(unsigned k)
+    // Moves the entries to their bins, and leaves each one's bin in the counter of its slot: the end above the start.
+    // Returns whether any bin is crowded.
+    __device__ __forceinline__ bool sort_by_bins(unsigned k)
     {
-        uint32_t *counters = buffer::counters();
-        for_rows([&](unsigned row, unsigned /* slot */) { bins[row] |= atomicAdd(&counters[bins[row]], 1U) << 16; });
-        scan_counters();
+        const opaque_shared<entry<Word>> entries(buffer::entries());
+        const opaque_shared<uint32_t> counters(buffer::counters()), wanted(&buffer::get().wanted);
         unsigned slots[rows];
         zero_once(slots);
+        for_rows([&](unsigned row, unsigned /* slot */) { slots[row] = atomicAdd(&counters[bins[row]], 1U); });
+        scan_counters();
+        unsigned fullest = 0;
         for_rows([&](unsigned row, unsigned /* slot */) {
-            const unsigned bin = bins[row] & 0xffff, start = counters[bin], end = counters[bin + 1];
-            const unsigned slot = start + (bins[row] >> 16);
+            const unsigned start = counters[bins[row]], end = (counters + bins[row])[1];
+            fullest = start < k ? max(fullest, slots[row]) : fullest;
+            slots[row] += start;
             if (start < k)
-                buffer::entries()[slot] = own[row];
-            if (slot == k - 1)
-                buffer::get().wanted = end;
-            slots[row] = slot;
-            bins[row] = (end - start) << 16 | start;
+                entries[slots[row]] = own[row];
+            if (slots[row] == k - 1)
+                wanted[0] = end;
+            bins[row] = (end << 16) + start;
         });
-        __syncthreads();
+        const bool is_crowded = any_thread(fullest >= splitters);
         for_rows([&](unsigned row, unsigned /* slot */) { counters[slots[row]] = bins[row]; });
-        count = uniform(buffer::get().wanted);
+        count = uniform(wanted[0]);
+        pad_entries<Word>(count);
         __syncthreads();
+        return is_crowded;
     }
 
-    // Makes each entry's bin its position, or if its bin was crowded, one that is within that. Returns whether any was.
-    __device__ __forceinline__ bool rank_within_bins()
+    // Makes each entry's bin its position. The bins are in order, so it does no harm to count past a bin's ends.
+    __device__ __forceinline__ void rank_within_bins()
     {
         const opaque_shared<entry<Word>> entries(buffer::entries());
         const opaque_shared<uint32_t> counters(buffer::counters());
-        uint32_t fullest = 0;
         load_rows();
         for_rows([&](unsigned row, unsigned slot) {
             const uint32_t bin = counters[slot];
-            const unsigned size = bin >> 16, stride = max(size / splitters, 1U);
-            auto other = entries + (bin & 0xffff);
-            const auto end = other + min(size, splitters) * stride;
-            bins[row] = bin & 0xffff;
-            fullest = max(fullest, size);
+            unsigned next = bin & 0xfffe;
+            uint32_t not_before = 0;
 #pragma unroll 1
             do {
-                bins[row] += opaque(uint32_t{other[0].precedes(own[row])});
+                count_four(entries + next, own[row], not_before);
+                next += 4;
+            } while (next < bin >> 16);
+            bins[row] = next - not_before;
+        });
+    }
+
+    // Divides each bin by some of its entries, and so gives each entry a finer one.
+    __device__ __forceinline__ void divide_bins()
+    {
+        const opaque_shared<entry<Word>> entries(buffer::entries());
+        const opaque_shared<uint32_t> counters(buffer::counters());
+        load_rows();
+        for_rows([&](unsigned row, unsigned slot) {
+            const uint32_t start = counters[slot] & 0xffff, size = (counters[slot] >> 16) - start;
+            const unsigned stride = max(size / splitters, 1U), compared = min(size, splitters);
+            auto other = entries + start;
+            const auto end = other + compared * stride;
+            uint32_t not_before = 0;
+#pragma unroll 1
+            do {
+                own[row].count_unless_after(other[0], not_before);
                 other = other + stride;
             } while (other.address != end.address);
+            bins[row] = start + compared - not_before;
         });
-        return any_thread(fullest > splitters);
     }
 };
 
-// A warp's worth of entries needs no bins.
+// A few entries need no bins: each counts those before it, with as many lanes as the block can spare. Has barriers.
 template <class Word> __device__ __forceinline__ void rank_few(unsigned count)
 {
-    entry<Word> *entries = buffer<Word>::entries();
-    if (uniform(thread_index() / 32) == 0) {
-        const entry<Word> own = entries[min(lane_rank(), count - 1)];
-        unsigned rank = 0;
-#pragma unroll 8
-        for (unsigned other = 0; other < count; other++)
-            rank += opaque(uint32_t{entries[other].precedes(own)});
-        __syncwarp();
-        if (lane_rank() < count)
-            entries[rank] = own;
+    const opaque_shared<entry<Word>> entries(buffer<Word>::entries());
+    const unsigned lane_bits = min(bit_width(block_threads() - 1) - bit_width(count - 1), 2U), lanes = 1U << lane_bits;
+    const unsigned thread = thread_index(), slot = thread >> lane_bits, sharer = thread & (lanes - 1);
+    pad_entries<Word>(count);
+    __syncthreads();
+    const entry<Word> own = entries[min(slot, count - 1)];
+    unsigned top = 0;
+    uint32_t not_before = 0;
+    if (uniform(thread / 32 * 32 >> lane_bits) < count) {
+#pragma unroll 2
+        for (; top < count; top += 4 * lanes)
+            count_four(entries + (top + 4 * sharer), own, not_before);
+#pragma unroll 1
+        for (unsigned distance = 1; distance < lanes; distance *= 2)
+            not_before += shuffle_xor(not_before, distance);
     }
+    __syncthreads();
+    if (slot < count && sharer == 0)
+        entries[top - not_before] = own;
 }
 
 template <class Word>
-__device__ __forceinline__ void rank_many(unsigned count, unsigned k, entry<Word> limit, unsigned length)
+__device__ __forceinline__ void rank_many(const cudaprims_key_order &order, unsigned count, unsigned k,
+                                          entry<Word> limit, unsigned length)
 {
     ranker<Word> ranks;
     ranks.count = count;
     zero_once(ranks.bins);
     ranks.clear_counters();
-    ranks.choose_bins(limit, length);
+    ranks.choose_bins(order, limit, length);
 #pragma unroll 1
-    for (;;) {
-        ranks.sort_by_bins(k);
-        if (!ranks.rank_within_bins())
-            break;
+    while (ranks.sort_by_bins(k)) {
+        ranks.divide_bins();
+        __syncthreads();
         ranks.clear_counters();
         __syncthreads();
     }
+    ranks.rank_within_bins();
+    __syncthreads();
     ranks.for_rows(
         [&](unsigned row, unsigned /* slot */) { buffer<Word>::entries()[ranks.bins[row]] = ranks.own[row]; });
 }
@@ -196,12 +257,14 @@ __device__ __forceinline__ void rank_many(unsigned count, unsigned k, entry<Word
 // The buffer has `count` entries, k or more, with no ordinal beyond that of `limit`; `length` bounds their positions.
 // Follows a barrier, and ends with one.
 template <class Word>
-__device__ __forceinline__ void rank_first(unsigned count, unsigned k, entry<Word> limit, unsigned length)
+__device__ __forceinline__ void rank_first(const cudaprims_key_order &order, unsigned count, unsigned k,
+                                           entry<Word> limit, unsigned length)
 {
-    if (count <= 32)
+    constexpr unsigned most_comparisons = 64; // of a thread; more cost as much as the bins and their barriers
+    if (count <= block_threads() && count * count <= most_comparisons * block_threads())
         rank_few<Word>(count);
     else
-        rank_many(count, k, limit, length);
+        rank_many(order, count, k, limit, length);
     __syncthreads();
 }
 

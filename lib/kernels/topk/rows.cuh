@@ -7,6 +7,7 @@
 #include "kernels/segments.cuh"
 #include "kernels/span.cuh"
 #include "kernels/topk/layout.h"
+#include "kernels/topk/predicated.cuh"
 #include <cudaprims/detail/sort_ordinals.cuh>
 
 namespace cp::topk
@@ -25,6 +26,15 @@ template <class Word> struct alignas(2 * sizeof(Word)) entry {
         else
             return (ordinal < other.ordinal) | ((ordinal == other.ordinal) & (position < other.position));
     }
+
+    // Counts `other` if this entry does not come after it.
+    __device__ __forceinline__ void count_unless_after(entry other, uint32_t &count) const
+    {
+        if constexpr (sizeof(Word) == 4)
+            add_if_at_most(count, join(position, ordinal), join(other.position, other.ordinal), 1);
+        else
+            count += !other.precedes(*this);
+    }
 };
 
 __device__ __forceinline__ const void *keys_from(const cp_topk_params &params, const void *keys, uint64_t first)
@@ -40,11 +50,15 @@ template <class Word, unsigned Count> __device__ __forceinline__ void zero_once(
         word = opaque(Word{0});
 }
 
+__device__ __forceinline__ uint64_t uniform_wide(uint64_t bits)
+{
+    return join(uniform(bits), uniform(bits >> 32));
+}
+
 // Tells the assembler that a pointer is global, and that all lanes have it alike.
 __device__ __forceinline__ const void *uniform_global(const void *pointer)
 {
-    const auto bits = reinterpret_cast<uintptr_t>(pointer);
-    return opaque_global(reinterpret_cast<char *>(join(uniform(bits), uniform(bits >> 32))));
+    return opaque_global(reinterpret_cast<char *>(uniform_wide(reinterpret_cast<uintptr_t>(pointer))));
 }
 
 // Asks the cache for the whole vectors among these bytes.
@@ -92,27 +106,36 @@ __device__ __forceinline__ Word load_key(const cp_topk_params &params, const voi
     return static_cast<Word>(cp_bits_load(keys, params.key_bytes, at));
 }
 
-// An entry's key. That follows from its ordinal, unless bits were skipped or it is a zero or a NaN: those are read
-// again.
+// An entry's key follows from its ordinal, unless bits were skipped or it is a zero or a NaN. Those are read again.
+template <class Word> __device__ __forceinline__ bool tells_key(const cp_topk_params &params, Word ordinal)
+{
+    const Word ascending = ordinal ^ static_cast<Word>(params.order.invert);
+    return (ascending != static_cast<Word>(params.float_zero)) &
+           (static_cast<Word>(ascending - 1) < static_cast<Word>(params.telling_ordinals));
+}
+
+template <class Word> __device__ __forceinline__ Word key_of_ordinal(const cp_topk_params &params, Word ordinal)
+{
+    const auto sign = static_cast<Word>(params.order.sign);
+    const Word ascending = ordinal ^ static_cast<Word>(params.order.invert);
+    return ascending ^ (ascending & sign ? sign : static_cast<Word>(params.negative_flip));
+}
+
 template <class Word>
 __device__ __forceinline__ Word key_of(const cp_topk_params &params, const void *keys, entry<Word> found)
 {
-    const cudaprims_key_order &order = params.order;
-    const auto sign = static_cast<Word>(order.sign), mask = static_cast<Word>(order.mask);
-    const Word ascending = found.ordinal ^ static_cast<Word>(order.invert);
-    const bool is_float = order.infinity != 0;
-    if ((params.has_all_bits == 0) | (is_float & ((ascending == sign) | (ascending - 1 >= mask - 1))))
-        return load_key<Word>(params, keys, found.position);
-    return ascending ^ (is_float && !(ascending & sign) ? mask : sign);
+    return tells_key(params, found.ordinal) ? key_of_ordinal(params, found.ordinal)
+                                            : load_key<Word>(params, keys, found.position);
 }
 
 constexpr uint64_t no_index = ~uint64_t{0};
 
+template <class Word>
 __device__ __forceinline__ void write_result(const cp_topk_params &params, const cp_topk_rows &rows,
-                                             unsigned index_bytes, uint64_t at, uint64_t key, uint64_t index)
+                                             unsigned index_bytes, uint64_t at, Word key, uint64_t index)
 {
     if (rows.keys)
-        with_unit<1, 8>(params.key_bytes, [&](auto unit) {
+        with_key<Word>(params, [&](auto unit) {
             static_cast<decltype(unit) *>(rows.keys)[at] = static_cast<decltype(unit)>(key);
         });
     if (rows.indices)

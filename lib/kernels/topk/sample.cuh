@@ -10,64 +10,100 @@
 namespace cp::topk
 {
 
-// Each thread draws `rows` keys, and each key is drawn with a chance of one in `stride`.
-struct strata {
-    unsigned rows;
-    unsigned stride;  // with 1, the sample is the keys themselves
-    unsigned attempt; // part of the seed
-};
+__device__ __forceinline__ uint32_t thread_seed(unsigned attempt)
+{
+    uint32_t random = (clock_seed() + thread_index() + CP_TOPK_BLOCK * attempt + 1) * 0x9e3779b1U;
+    random = (random ^ random >> 15) * 0x85ebca6bU;
+    return random ^ random >> 13;
+}
 
-// Puts the draws in the buffer; one past the end comes after every key. With `in_clusters`, a thread draws neighbours,
-// which cost one sector together, and keeps only the best. If neighbours are alike, that can only loosen the guess.
+// Calls `use(row, ordinal)` with the key at each `position_of(row)`, for `rows` rounded up to a multiple of four, whose
+// loads are in flight together.
+template <class Word, class Position, class Use>
+__device__ __forceinline__ void draw_rows(const cp_topk_params &params, const void *keys, unsigned rows,
+                                          Position position_of, Use use)
+{
+    constexpr unsigned fours = buffer<Word>::thread_entries / 4;
+    Word drawn[fours][4];
+#pragma unroll
+    for (unsigned four = 0; four < fours; four++) {
+        zero_once(drawn[four]);
+        if (four == 0 || 4 * four < rows)
+            with_key<Word>(params, [&](auto key) {
+#pragma unroll
+                for (unsigned i = 0; i < 4; i++)
+                    drawn[four][i] = static_cast<const decltype(key) *>(keys)[position_of(4 * four + i)];
+            });
+    }
+#pragma unroll
+    for (unsigned four = 0; four < fours; four++) {
+        if (four > 0 && 4 * four >= rows)
+            break;
+        to_ordinals(params.order, drawn[four]);
+#pragma unroll
+        for (unsigned i = 0; i < 4; i++)
+            use(4 * four + i, drawn[four][i]);
+    }
+}
+
+// Puts one of each `stride` keys in the buffer, `rows` for each thread. A draw past the end comes after every key.
 template <class Word>
 __device__ __forceinline__ void draw_into_buffer(const cp_topk_params &params, const void *keys, unsigned length,
-                                                 strata from, bool in_clusters)
+                                                 unsigned rows, unsigned stride, uint32_t random)
 {
-    constexpr unsigned most_rows = buffer<Word>::thread_entries;
     const unsigned thread = thread_index(), threads = block_threads();
-    uint32_t random = (clock_seed() + thread + CP_TOPK_BLOCK * from.attempt + 1) * 0x9e3779b1U;
-    random = (random ^ random >> 15) * 0x85ebca6bU;
-    random ^= random >> 13;
-    const unsigned cluster = (thread * from.stride + __umulhi(random, from.stride)) * from.rows;
-    unsigned positions[most_rows];
-    Word drawn[most_rows];
-    zero_once(positions);
-    zero_once(drawn);
-    // Rows go in fours, which takes fewer branches. Those that are not wanted repeat the last key.
-    const auto for_fours = [&](auto body) {
-#pragma unroll
-        for (unsigned top = 0; top < most_rows; top += 4)
-            if (top == 0 || top < from.rows)
-                body(top);
+    const auto position_of = [&](unsigned row) {
+        return (row * threads + thread) * stride + __umulhi(random * (2 * row * 0x2c9277b5U + 1), stride);
     };
-    for_fours([&](unsigned top) {
-#pragma unroll
-        for (unsigned row = top; row < top + 4; row++) {
-            random = random * 0x2c9277b5U + 0xac564b05U;
-            const unsigned apart = (row * threads + thread) * from.stride + __umulhi(random, from.stride);
-            positions[row] = row >= from.rows ? ~0U : in_clusters ? cluster + row : apart;
-        }
-        with_key<Word>(params, [&](auto key) {
-#pragma unroll
-            for (unsigned row = top; row < top + 4; row++)
-                drawn[row] = static_cast<const decltype(key) *>(keys)[min(positions[row], length - 1)];
+    draw_rows<Word>(
+        params, keys, rows, [&](unsigned row) { return min(position_of(row), length - 1); },
+        [&](unsigned row, Word drawn) {
+            const unsigned position = position_of(row);
+            buffer<Word>::entries()[row * threads + thread] = {
+                position, position < length ? drawn : static_cast<Word>(params.order.mask)};
         });
-    });
-    entry<Word> best = {positions[0], static_cast<Word>(params.order.mask)};
-    for_fours([&](unsigned top) {
-        Word ordinals[4] = {drawn[top], drawn[top + 1], drawn[top + 2], drawn[top + 3]};
-        to_ordinals(params.order, ordinals);
-#pragma unroll
-        for (unsigned row = top; row < top + 4; row++) {
-            const entry<Word> own = {positions[row], positions[row] < length ? ordinals[row - top]
-                                                                             : static_cast<Word>(params.order.mask)};
-            best = own.ordinal < best.ordinal ? own : best;
-            if (!in_clusters)
-                buffer<Word>::entries()[row * threads + thread] = own;
-        }
-    });
-    if (in_clusters)
-        buffer<Word>::entries()[thread] = best;
+}
+
+// The best of `size` neighbours from the thread's stratum of `stride` such clusters. They cost one sector together. If
+// neighbours are alike, that can only loosen the guess.
+template <class Word>
+__device__ __forceinline__ Word draw_cluster(const cp_topk_params &params, const void *keys, unsigned length,
+                                             unsigned size, unsigned stride, uint32_t random)
+{
+    const unsigned first = (thread_index() * stride + __umulhi(random, stride)) * size;
+    const unsigned last = min(first + size, length) - 1;
+    const auto worst = static_cast<Word>(params.order.mask);
+    Word best = worst;
+    draw_rows<Word>(
+        params, keys, size, [&](unsigned row) { return min(first + row, last); },
+        [&](unsigned /* row */, Word drawn) { best = least(best, drawn); });
+    return first < length ? best : worst;
+}
+
+// Lowers a bound on the threads' values by bisection, until just `rank` of them, or a few more, are within it. `within`
+// is how many are, before and after. The barrier itself counts them, so a step takes no shared memory.
+template <class Value> __device__ __forceinline__ Value tighten(Value own, Value bound, unsigned rank, unsigned &within)
+{
+    const unsigned enough = rank + rank / 16;
+#pragma unroll 1
+    for (Value low = 0; low < bound && within > enough;) {
+        const Value middle = low + (bound - low) / 2;
+        const unsigned count = uniform(__syncthreads_count(own <= middle));
+        low = count < rank ? middle + 1 : low;
+        bound = count < rank ? bound : middle;
+        within = count < rank ? within : count;
+    }
+    return bound;
+}
+
+// A limit that `rank` of the threads' draws pass. Each thread has the next `stratum` keys, so ties go by thread.
+template <class Word>
+__device__ __forceinline__ entry<Word> limit_of_draws(entry<Word> loosest, Word own, unsigned rank, unsigned stratum)
+{
+    unsigned within = block_threads();
+    const Word bound = tighten(own, loosest.ordinal, rank, within);
+    const unsigned turn = own < bound ? 0 : own == bound ? thread_index() : ~0U;
+    return {min((tighten(turn, block_threads() - 1, rank, within) + 1) * stratum - 1, loosest.position), bound};
 }
 
 // A square root that is up to 6% too great: it halves the exponent, and takes the mantissa along.

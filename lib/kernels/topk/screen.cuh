@@ -45,7 +45,8 @@ template <class Key> struct screen {
     {
         const Word flipped = (word & mask) ^ flip;
         if constexpr (word_keys == 1) {
-            return flipped <= bound ? passed | 1U << index : passed;
+            add_if_at_most(passed, flipped, bound, 1U << index);
+            return passed;
         } else { // the lower bits are compared by a subtraction, whose borrow stops at the key's top bit
             const Word lower = (bound | tops) - (flipped & ~tops);
             return (passed >> 1) + (((~flipped & bound) | ((~flipped | bound) & lower)) & tops);

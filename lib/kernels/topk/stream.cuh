@@ -109,10 +109,19 @@ template <class Key> struct key_stream {
         for (; at.tile * tile_vectors < count; at.tile += warps, at.pending = all_lanes) {
             const unsigned top = at.tile * tile_vectors, own = top + lane_rank();
             Word words[screen::words];
+            uint32_t present = at.pending;
+            const auto load = [&](auto address_of) {
 #pragma unroll
-            for (unsigned i = 0; i < screen::vectors; i++) {
-                const vector loaded = load_global(vectors + min(own + 32 * i, count - 1));
-                memcpy(words + i * screen::vector_words, &loaded, sizeof loaded);
+                for (unsigned i = 0; i < screen::vectors; i++) {
+                    const vector loaded = load_global(address_of(i));
+                    memcpy(words + i * screen::vector_words, &loaded, sizeof loaded);
+                }
+            };
+            if (top + tile_vectors <= count) {
+                load([first = vectors + own](unsigned i) { return first + 32 * i; });
+            } else {
+                load([&](unsigned i) { return vectors + min(own + 32 * i, count - 1); });
+                present &= screen::bits_of_vectors((count + 31 - min(own, count)) / 32);
             }
             const unsigned ahead = top + params.prefetched_bytes / 16;
             if (lane_rank() == 0 && ahead < count)
@@ -126,11 +135,9 @@ template <class Key> struct key_stream {
                 for (unsigned j = i * screen::vector_words; j < (i + 1) * screen::vector_words; j++)
                     passed = chosen.test(passed, j, words[j]);
             }
-            const unsigned own_vectors = min((count + 31 - min(own, count)) / 32, screen::vectors);
-            const uint32_t present = at.pending & screen::bits_of_vectors(own_vectors);
             passed &= present;
             if (sizeof(Key) > 1 && order.infinity && (screen::has_nan(order, words) | !params.has_all_bits))
-                passed = test_ordinals(present, first + own * vector_keys);
+                passed = test_ordinals(present & screen::bits_of_vectors(screen::vectors), first + own * vector_keys);
             if (!__any_sync(all_lanes, passed))
                 continue;
             at.pending = append(passed, first + own * vector_keys);

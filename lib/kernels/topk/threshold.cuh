@@ -25,68 +25,65 @@ template <class Word> __device__ __forceinline__ unsigned cluster_keys(unsigned 
     return keys;
 }
 
+// A limit that k keys very likely pass. Each failure doubles its rank. Follows a barrier.
+template <class Word>
+__device__ __forceinline__ entry<Word> guess_limit(const cp_topk_params &params, const void *keys, unsigned length,
+                                                   unsigned k)
+{
+    const unsigned threads = block_threads(), attempt = uniform(buffer<Word>::get().task.failures);
+    const unsigned size = cluster_keys<Word>(length, k);
+    const unsigned stride = ((length - 1) >> (bit_width(size * threads) - 1)) + 1;
+    const unsigned rank =
+        params.guesses_wrong && attempt == 0 ? 1 : min(safe_rank(k, stride, params.margin), k) << attempt;
+    const Word drawn = draw_cluster<Word>(params, keys, length, size, stride, thread_seed(attempt));
+    return limit_of_draws(no_limit<Word>(params, length), drawn, rank, size * stride);
+}
+
 // Leaves the first k of `length` keys in the buffer, in order; k is from 1 to `length`. Follows a barrier, and ends
 // with one. The ranking is the bulk of the code, so a single copy of it serves every step.
 template <class Word>
 __device__ __forceinline__ void select_first(const cp_topk_params &params, const void *keys, unsigned length,
                                              unsigned k)
 {
-    enum class step { guess, stream, finish };
     buffer<Word> &shared = buffer<Word>::get();
-    step next = step::guess;
-    cursor at;
+    constexpr unsigned unstarted = ~0U;
+    cursor at = {unstarted};
 #pragma unroll 1
     for (;;) {
         // Otherwise the compiler keeps all that it derives from `length` through the ranking, and spills it.
         length = uniform(opaque(length));
-        unsigned count = length, kept = k;
+        unsigned count = length;
         entry<Word> limit = no_limit<Word>(params, length);
-        if (next == step::guess) {
-            const unsigned threads = block_threads(), attempt = uniform(shared.task.failures);
-            strata from = {((length - 1) >> (bit_width(threads) - 1)) + 1, 1, attempt};
-            if (length <= shared.capacity()) {
-                next = step::finish;
-            } else {
-                from.rows = cluster_keys<Word>(length, k);
-                from.stride = ((length - 1) >> (bit_width(from.rows * threads) - 1)) + 1;
-                count = threads;
-                kept = params.guesses_wrong && attempt == 0 ? 1 : safe_rank(k, from.stride, params.margin) << attempt;
-            }
-            if (kept <= count)
-                draw_into_buffer<Word>(params, keys, length, from, next == step::guess);
+        bool is_done = true;
+        if (length <= shared.capacity()) {
+            draw_into_buffer<Word>(params, keys, length, ((length - 1) >> (bit_width(block_threads()) - 1)) + 1, 1, 0);
             __syncthreads();
         } else {
-            if (fill_buffer<Word>(params, keys, 0, length, at)) {
-                next = step::finish;
-                prefetch_next_task<Word>(params);
+            if (uniform(at.tile) == unstarted) {
+                at = {};
+                start_stream(params, keys, 0, length, guess_limit<Word>(params, keys, length, k));
             }
+            is_done = fill_buffer<Word>(params, keys, 0, length, at);
             count = min(uniform(shared.claimed), shared.capacity());
             limit = shared.limit;
             if (count < k) {
+                at.tile = unstarted;
                 if (thread_index() == 0)
                     shared.task.failures++;
                 __syncthreads();
-                next = step::guess;
                 continue;
             }
         }
-        if (kept <= count)
-            rank_first(count, kept, limit, length);
-        if (next == step::finish)
+        if (is_done)
+            prefetch_next_task<Word>(params);
+        rank_first(params.order, count, k, limit, length);
+        if (is_done)
             return;
-        if (kept <= count && thread_index() < 32)
-            limit = shared.entries()[kept - 1];
-        if (next == step::guess) {
-            at = {};
-            next = step::stream;
-            start_stream(params, keys, 0, length, limit);
-        } else {
-            if (thread_index() == 0) {
-                shared.limit = limit;
-                shared.claimed = k;
-            }
-            __syncthreads();
+        if (thread_index() == 0) {
+            shared.limit = shared.entries()[k - 1];
+            shared.claimed = k;
         }
+        __syncthreads();
     }
 }
 
@@ -170,7 +167,7 @@ __device__ __forceinline__ void write_row(const cp_topk_params &params, const se
         });
 #pragma unroll 1
     for (uint64_t column = count + thread; column < params.k; column += threads)
-        write_result(params, rows, index_bytes, first + column, params.identity, no_index);
+        write_result<Word>(params, rows, index_bytes, first + column, params.identity, no_index);
 }
 
 template <class Word> __device__ __forceinline__ void select_by_threshold(const cp_topk_params &params)

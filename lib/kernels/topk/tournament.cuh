@@ -61,15 +61,15 @@ template <class Word, unsigned Count> __device__ __forceinline__ Word least_of(c
     return found;
 }
 
-// The first of the words that equals `wanted`; one does.
+// The first of the words that equals `lowest`, which is the least of them.
 template <class Word, unsigned Count>
-__device__ __forceinline__ unsigned first_equal(const Word (&words)[Count], Word wanted)
+__device__ __forceinline__ unsigned first_equal(const Word (&words)[Count], Word lowest)
 {
-    unsigned found = Count - 1;
+    uint32_t equal = 1U << (32 - Count);
 #pragma unroll
-    for (int i = Count - 2; i >= 0; i--)
-        found = words[i] == wanted ? i : found;
-    return found;
+    for (unsigned i = 0; i + 1 < Count; i++)
+        add_if_at_most(equal, words[i], lowest, 1U << (31 - i));
+    return 32 - bit_width(equal);
 }
 
 // to_ordinals() in half the instructions for whole floats, unless there is a NaN or a negative zero.
@@ -107,20 +107,29 @@ template <class Word> struct tournament {
     __device__ unsigned lanes() const { return 1U << params.lane_bits; }
     __device__ unsigned rank() const { return lane_rank() & (lanes() - 1); }
 
-    // Stages the keys of a vector that reaches beyond the segment, one by one.
+    // Stages the keys of a vector that reaches beyond the segment. They are read singly, a few at a time.
     template <class Key>
     __device__ __forceinline__ void stage_loose(const Key *aligned, unsigned first, unsigned end) const
     {
-        constexpr unsigned vector_keys = 16 / sizeof(Key);
+        constexpr unsigned vector_keys = 16 / sizeof(Key), together = stage_type::vector_words;
         if (first >= end || (first / vector_keys & (lanes() - 1)) != rank())
             return;
         const unsigned first_slot = (first / vector_keys >> params.lane_bits) * vector_keys;
 #pragma unroll 1
-        for (unsigned at = first; at < end; at++) {
-            const unsigned slot = first_slot + at % vector_keys;
-            const Word own = ordinal(params.order, Word{aligned[at]});
-            stage.chunk(slot / chunk_words)[stage.offset(slot % chunk_words)] = own;
-            stage.minimum(slot / chunk_words) = least(stage.minimum(slot / chunk_words), own);
+        for (unsigned top = first / together * together; top < end; top += together) {
+            const auto is_inside = [&](unsigned i) { return top + i - first < end - first; };
+            const Key *from = opaque_global(aligned + top);
+            Word ordinals[together];
+#pragma unroll
+            for (unsigned i = 0; i < together; i++)
+                ordinals[i] = is_inside(i) ? from[i] : 0;
+            to_ordinals(params.order, ordinals);
+#pragma unroll
+            for (unsigned i = 0; i < together; i++)
+                ordinals[i] = is_inside(i) ? ordinals[i] : absent;
+            const unsigned slot = first_slot + top % vector_keys;
+            stage.store(stage.chunk(0) + 32 * slot, ordinals);
+            stage.minimum(slot / chunk_words) = least(stage.minimum(slot / chunk_words), least_of(ordinals));
         }
     }
 
@@ -182,72 +191,152 @@ template <class Word> struct tournament {
         stage_loose(aligned, end * vector_keys, bytes.end / sizeof(Key));
     }
 
-    // A slot's position, from the first vector's start, is slot + (slot & whole_vectors) * other_lanes + first.
+    // A slot's position is slot + (slot & whole_vectors) * other_lanes + first.
     struct layout {
         unsigned whole_vectors, other_lanes, first;
     };
 
-    // Strikes out the segment's first entry, and returns it.
-    __device__ __forceinline__ entry<Word> play_round(const layout &slots) const
+    template <class Value> __device__ __forceinline__ Value least_of_lanes(Value own) const
     {
-        Word minima[CP_LANE_CHUNKS], ordinals[chunk_words];
-        stage.load(minima, stage.minima());
-        const Word best = least_of(minima);
-        const unsigned chunk = first_equal(minima, best);
-        stage.load(ordinals, stage.chunk(chunk));
-        const unsigned within = first_equal(ordinals, best), slot = chunk * chunk_words + within;
-        const unsigned position = slot + (slot & slots.whole_vectors) * slots.other_lanes + slots.first;
-        entry<Word> winner = {position, best};
 #pragma unroll
         for (unsigned distance = 1; distance < 32; distance *= 2) {
             if (distance >= lanes())
                 break;
-            const entry<Word> other = {shuffle_xor(winner.position, distance), shuffle_xor(winner.ordinal, distance)};
-            winner = other.precedes(winner) ? other : winner;
+            own = least(own, shuffle_xor(own, distance));
         }
-        if (winner.position == position)
+        return own;
+    }
+
+    // The lane's least ordinal, and its chunk, if only the first `Chunks` are in use.
+    template <unsigned Chunks> __device__ __forceinline__ entry<Word> best_chunk() const
+    {
+        Word minima[Chunks];
+        stage.load(minima, stage.minima());
+        const Word best = least_of(minima);
+        return {first_equal(minima, best), best};
+    }
+
+    // Strikes out the segment's first entry, and notes it in `result`. Positions are compared only if some lanes tie.
+    // `rivals` are the segment's other lanes.
+    __device__ __forceinline__ void play_round(const layout &slots, unsigned rivals, bool has_keys,
+                                               entry<Word> &result) const
+    {
+        const auto [chunk, best] =
+            params.chunks <= CP_LANE_CHUNKS / 2 ? best_chunk<CP_LANE_CHUNKS / 2>() : best_chunk<CP_LANE_CHUNKS>();
+        Word ordinals[chunk_words];
+        stage.load(ordinals, stage.chunk(chunk));
+        bool wins = (best == least_of_lanes(best)) & has_keys;
+        const unsigned within = first_equal(ordinals, best), slot = chunk * chunk_words + within;
+        const unsigned position = slot + (slot & slots.whole_vectors) * slots.other_lanes + slots.first;
+        if (__any_sync(all_lanes, wins & ((__ballot_sync(all_lanes, wins) & rivals) != 0)))
+            wins &= position == least_of_lanes(wins ? position : ~0U);
+        if (wins) {
+            result = {position, best};
             stage.chunk(chunk)[stage.offset(within)] = absent;
+        }
         stage.load(ordinals, stage.chunk(chunk));
         stage.minimum(chunk) = least_of(ordinals);
-        return winner;
     }
 
-    // Keys whose ordinal is that of an absent one come last, in the order of their positions. Returns the next.
-    __device__ __forceinline__ unsigned next_last_key(unsigned from) const
+    // A key whose ordinal is that of an absent one cannot be told from it. Such keys come last, in the order of their
+    // positions, so those among `count` results are found by reading on from `unsearched`.
+    __device__ __forceinline__ void find_last_keys(opaque_shared<entry<Word>> row, unsigned count,
+                                                   unsigned &unsearched) const
     {
+        if (rank() || !count || row[count - 1].ordinal != absent)
+            return;
 #pragma unroll 1
-        while (from < length - 1 && ordinal(params.order, load_key<Word>(params, keys, from)) != absent)
-            from++;
-        return from;
+        for (unsigned column = 0; column < count && unsearched < length;) {
+            if (row[column].ordinal != absent) {
+                column++;
+                continue;
+            }
+            row[column].position = unsearched;
+            column += ordinal(params.order, load_key<Word>(params, keys, unsearched++)) == absent;
+        }
     }
 
-    // The lanes take turns to keep a round's winner, and write when each has one.
-    __device__ __forceinline__ void play(uint64_t segment, bounds own) const
+    // Writes a strip of columns, from `top` on, for all the warp's segments. Neighbouring lanes take neighbouring
+    // columns, so that a store fills whole sectors however few lanes a segment has. All lanes call
+    // `value_of(entry, is_result, lane)`, with the lane that knows the entry's segment.
+    template <class Unit, class Value>
+    __device__ __forceinline__ void write_strip(Unit *rows, opaque_shared<entry<Word>> results, unsigned top,
+                                                bool has_row, Value value_of) const
+    {
+        const auto k = static_cast<unsigned>(params.k);
+        const unsigned strip = 1U << params.strip_bits, step = 32U >> params.strip_bits;
+        const unsigned row = lane_rank() >> params.strip_bits, column = top + (lane_rank() & (strip - 1));
+        const unsigned own_length = opaque(has_row ? length : ~0U), written_below = opaque(column < k ? ~0U : 0);
+        const unsigned lane_step = opaque(step << params.lane_bits), entry_step = opaque(step * (strip + 1));
+        const unsigned unit_step = opaque(step * k);
+        Unit *target = opaque_global(rows + (row * k + column));
+        results = results + (lane_rank() + row);
+#pragma unroll 1
+        for (unsigned first_lane = 0; first_lane < 32; first_lane += lane_step) {
+            const unsigned lane = first_lane + (row << params.lane_bits), its_length = shuffle(own_length, lane);
+            const bool is_written = its_length < written_below;
+            const auto value = static_cast<Unit>(value_of(results[0], is_written & (column < its_length), lane));
+            if (is_written)
+                *target = value;
+            results = results + entry_step;
+            target += unit_step;
+        }
+    }
+
+    __device__ __forceinline__ void write_results(opaque_shared<entry<Word>> results, uint64_t first_segment,
+                                                  bounds own, unsigned top) const
+    {
+        const uint64_t first = first_segment * params.k;
+        if (params.out.keys)
+            with_key<Word>(params, [&](auto unit) {
+                using Key = decltype(unit);
+                const auto key_at = [&](entry<Word> found, bool is_result, unsigned lane) {
+                    Word key = is_result ? key_of_ordinal(params, found.ordinal) : static_cast<Word>(params.identity);
+                    if (const bool reads = is_result & !tells_key(params, found.ordinal);
+                        __any_sync(all_lanes, reads)) {
+                        const uint64_t begin = shuffle(own.begin, lane);
+                        key = reads ? static_cast<const Key *>(params.keys)[begin + found.position] : key;
+                    }
+                    return key;
+                };
+                write_strip(static_cast<Key *>(params.out.keys) + first, results, top, own.has_row, key_at);
+            });
+        if (params.out.indices)
+            with_unit<2, 8>(params.index_bytes, [&](auto unit) {
+                using Index = bits_of<decltype(unit)>;
+                const auto own_first = static_cast<Index>(first_index(params, own.begin));
+                const auto index_at = [&](entry<Word> found, bool is_result, unsigned lane) {
+                    const Index index = shuffle(own_first, lane) + found.position;
+                    return is_result ? index : static_cast<Index>(no_index);
+                };
+                write_strip(static_cast<decltype(unit) *>(params.out.indices) + first, results, top, own.has_row,
+                            index_at);
+            });
+    }
+
+    // `results` has a row for each of the warp's segments.
+    __device__ __forceinline__ void play(opaque_shared<entry<Word>> results, uint64_t first_segment, bounds own) const
     {
         const unsigned key_shift = bit_width(params.key_bytes) - 1, vector_keys = 16U >> key_shift;
         const unsigned skew = reinterpret_cast<uintptr_t>(keys) % 16 >> key_shift;
         const auto k = static_cast<unsigned>(params.k);
-        const unsigned rounds = min(k, warp_max(length));
-        const layout slots = {opaque(-vector_keys), opaque(lanes() - 1), opaque(rank() * vector_keys)};
+        const unsigned rounds = min(k, warp_max(length)), strip = 1U << params.strip_bits;
+        const layout slots = {opaque(-vector_keys), opaque(lanes() - 1), opaque(rank() * vector_keys - skew)};
+        const unsigned rivals = opaque(all_lanes >> (32 - lanes()) << (lane_rank() - rank()) ^ 1U << lane_rank());
+        const opaque_shared<entry<Word>> row(&results[(lane_rank() >> params.lane_bits) * (strip + 1)]);
         unsigned unsearched = 0;
 #pragma unroll 1
-        for (unsigned top = 0; top < k; top += lanes()) {
-            const unsigned column = opaque(top + rank());
-            entry<Word> kept = {};
+        for (unsigned top = 0; top < k; top += strip) {
+            const auto in_strip = [&](unsigned end) { return opaque(min(end - min(top, end), strip)); };
+            const unsigned played = in_strip(rounds), own_results = in_strip(min(length, k));
 #pragma unroll 1
-            for (unsigned round = top; round < min(top + lanes(), rounds); round++) {
-                entry<Word> winner = play_round(slots);
-                winner.position -= skew;
-                if (winner.ordinal == absent && round < length) {
-                    winner.position = next_last_key(unsearched);
-                    unsearched = winner.position + 1;
-                }
-                kept = round == column ? winner : kept;
-            }
-            if (own.has_row && column < k)
-                write_result(params, params.out, params.index_bytes, segment * k + column,
-                             column < length ? key_of(params, keys, kept) : params.identity,
-                             column < length ? first_index(params, own.begin) + kept.position : no_index);
+            for (unsigned round = 0; round < played; round++)
+                play_round(slots, rivals, round < own_results, row[round]);
+            __syncwarp();
+            find_last_keys(row, own_results, unsearched);
+            __syncwarp();
+            write_results(results, first_segment, own, top);
+            __syncwarp();
         }
     }
 };
@@ -263,38 +352,29 @@ __device__ __forceinline__ void pass_on(const cp_topk_params &params, uint64_t s
         params.passed_on[first + __popc(passing & ((1U << lane_rank()) - 1))] = segment;
 }
 
-// A warp takes consecutive batches of segments, and guesses that the next has as many keys as this one.
-__device__ __forceinline__ void prefetch_next_batch(const cp_topk_params &params, bounds own)
-{
-    constexpr uint64_t most_keys = 32 * CP_LANE_CHUNKS * CP_LANE_CHUNK_BYTES / 4;
-    const uint64_t begin = shuffle(own.begin, 0), end = own.begin + own.length;
-    if (lane_rank() == 31 && !params.segments.ends)
-        prefetch_bytes(keys_from(params, params.keys, end),
-                       least(least(end - begin, most_keys), params.segments.items - end) * params.key_bytes);
-}
-
+// A warp takes consecutive batches of segments. It does not prefetch the next: all warps' batches would overflow L2.
 template <class Word> __device__ __forceinline__ void play_tournaments(const cp_topk_params &params)
 {
     wait_for_previous_kernel();
     const unsigned warp = uniform(threadIdx.x / 32), batch = 32U >> params.lane_bits;
-    const lane_stage<Word> stage = {opaque_shared<Word>(reinterpret_cast<Word *>(
-        &dynamic_shared<vector>() + 32 * warp * cp_lane_vectors(sizeof(Word), params.chunks) + lane_rank()))};
+    vector *of_warp = &dynamic_shared<vector>() + warp * cp_tournament_warp_vectors(&params, params.lane_bits);
+    const lane_stage<Word> stage = {opaque_shared<Word>(reinterpret_cast<Word *>(of_warp + lane_rank()))};
+    const opaque_shared<entry<Word>> results(
+        reinterpret_cast<entry<Word> *>(of_warp + 32 * cp_lane_vectors(sizeof(Word), params.chunks)));
     const uint64_t live = live_segments(params);
     const uint64_t first = (uint64_t{blockIdx.x} * (CP_TOURNAMENT_BLOCK / 32) + warp) * params.share;
-    const uint64_t end = least(first + params.share, live);
+    const uint64_t end = uniform_wide(least(first + params.share, live));
 #pragma unroll 1
     for (uint64_t top = first; top < end; top += batch) {
         const uint64_t segment = top + (lane_rank() >> params.lane_bits);
         bounds own = bounds_of(params, live, segment);
-        if (top + batch < end)
-            prefetch_next_batch(params, own);
         const bool is_long = own.length > params.longest;
         const tournament<Word> match = {params, stage, keys_from(params, params.keys, own.begin),
                                         is_long ? 0 : static_cast<unsigned>(own.length)};
         pass_on(params, segment, is_long && match.rank() == 0);
         own.has_row &= !is_long;
         with_key<Word>(params, [&](auto key) { match.template stage_keys<decltype(key)>(); });
-        match.play(segment, own);
+        match.play(results, top, own);
     }
 }
 
