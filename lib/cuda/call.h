@@ -101,4 +101,14 @@ struct cp_planner cp_planner_of(enum cp_task task);
 struct cp_needs cp_sort_needs(const struct cp_gpu *gpu, const struct cp_job *job);
 cudaprims_status cp_sort_launch(const struct cp_call *call, const struct cp_job *job);
 
+/* Where a sort of keys, with their indices or not, leaves the first `count` of each row, side by side. The job's own
+ * outputs may then hold anything. A `count` of 0 means an ordinary sort. */
+struct cp_sort_kept {
+    uint64_t count;
+    void *keys, *indices;
+};
+
+bool cp_sort_can_keep(const struct cp_gpu *gpu, const struct cp_job *job);
+cudaprims_status cp_sort_launch_keeping(const struct cp_call *call, const struct cp_job *job, struct cp_sort_kept kept);
+
 #endif

@@ -3,6 +3,7 @@
 #include "../support/cases.h"
 #include "../support/fault_checks.h"
 #include "api.h"
+#include "cuda/sort/route.h"
 #include "cuda/topk/route.h"
 
 /* Plans follow `count`, so a long array of which few items are used takes the launches of long arrays. */
@@ -168,6 +169,34 @@ static void keys_that_are_awkward(cudaprims_handle *handle)
     run_rounds_as_h100(handle, (size_t)3 * 3 * AWKWARD_KINDS, awkward_case);
 }
 
+/* The sort itself writes the first k of long rows: from teams, from one level or many, and from runs of equal keys. */
+static void kept_case(struct test_case *one)
+{
+    struct trial *trial = &one->trial;
+    struct cp_sort_control *of_sort = cudaprims_private_sort_control(one->handle);
+    const bool is_onchip = one->number % 3 == 0;
+    struct spec spec = draw_for_route(&one->random, CP_TOPK_SORT);
+    spec.shape = SHAPE_ROWS;
+    spec.length = is_onchip ? random_length(&one->random, 600, 4000) : random_length(&one->random, 9000, 30000);
+    spec.count = 2 * spec.length;
+    spec.k = 1 + random_below(&one->random, spec.length);
+    spec.gaps = spec.some_dead = false;
+    *of_sort = (struct cp_sort_control){.forced = is_onchip ? CP_ROUTE_ONCHIP : CP_ROUTE_SAMPLES,
+                                        .most_buckets = one_in(&one->random, 2) ? 8 : 0};
+    prepare(one, &spec, (struct cp_topk_control){.forced = CP_TOPK_SORT});
+    for (size_t i = 0; one->number % 3 == 1 && i < trial->spec.count; i++)
+        if (!one_in(&one->random, 10))
+            store_item(trial->in.want, spec.in_type, i, 77);
+    array_upload(&trial->in);
+    finish(one, CP_TOPK_SORT);
+    *of_sort = (struct cp_sort_control){};
+}
+
+static void rows_that_the_sort_cuts(cudaprims_handle *handle)
+{
+    run_rounds_as_h100(handle, 18, kept_case);
+}
+
 /* Offsets that go to and fro make every other segment as long as the array, which overflows the list of parts. */
 static void overlapping_case(struct test_case *one)
 {
@@ -210,7 +239,7 @@ static void no_outputs_need_no_workspace(cudaprims_handle *handle)
 int main(int argc, char **argv)
 {
     static const struct test tests[] = {TEST(routes_that_the_planner_chooses), TEST(routes_that_are_forced),
-                                        TEST(keys_that_are_awkward), TEST(segments_that_overlap),
-                                        TEST(no_outputs_need_no_workspace)};
+                                        TEST(keys_that_are_awkward),           TEST(rows_that_the_sort_cuts),
+                                        TEST(segments_that_overlap),           TEST(no_outputs_need_no_workspace)};
     return run_tests(argc, argv, tests, LENGTH(tests));
 }

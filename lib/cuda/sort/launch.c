@@ -100,12 +100,35 @@ struct cp_needs cp_sort_needs(const struct cp_gpu *gpu, const struct cp_job *job
                               [CP_STATE_COUNTERS] = uses_counters(&plan) ? sizeof(struct cp_sort_counters) : 0}};
 }
 
+/* Other kernels take several rows at once, or have no last step. */
+bool cp_sort_can_keep(const struct cp_gpu *gpu, const struct cp_job *job)
+{
+    const struct cp_sort_plan plan = cp_sort_plan_make(gpu, job);
+    return plan.params.rows_unlisted &&
+           (plan.route == CP_ROUTE_SAMPLES || (plan.route == CP_ROUTE_ONCHIP && !plan.short_items));
+}
+
+static void describe_kept(struct cp_sort_plan *plan, struct cp_sort_kept kept)
+{
+    const enum cp_buffer buffer = plan->route == CP_ROUTE_ONCHIP ? CP_OUTPUT : CP_KEPT;
+    plan->params.kept = kept.count;
+    plan->params.keys[buffer] = kept.keys;
+    plan->params.values[buffer] = kept.indices;
+}
+
 cudaprims_status cp_sort_launch(const struct cp_call *call, const struct cp_job *job)
+{
+    return cp_sort_launch_keeping(call, job, (struct cp_sort_kept){});
+}
+
+cudaprims_status cp_sort_launch_keeping(const struct cp_call *call, const struct cp_job *job, struct cp_sort_kept kept)
 {
     struct cp_sort_plan plan = cp_sort_plan_make(call->gpu, job);
     cp_sort_lay_out(&plan, call->scratch);
     struct cp_sort_params *params = &plan.params;
     describe_arrays(&plan, job);
+    if (kept.count)
+        describe_kept(&plan, kept);
     if (params->in_place && cp_is_one_launch(&plan))
         describe_copies(&plan, job);
     params->counters = uses_counters(&plan) ? call->state[CP_STATE_COUNTERS] : nullptr;

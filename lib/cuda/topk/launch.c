@@ -197,6 +197,9 @@ cudaprims_status cp_topk_launch(const struct cp_call *call, const struct cp_job 
         CP_TRY(launch_kernel(call, plan.params, &plan.launches[i], plan.lists && i + 1 == plan.launch_count));
     struct cp_call of_sort = *call;
     of_sort.scratch = cp_carve(&sorts.scratch, 0, 0);
+    if (plan.route == CP_TOPK_SORT && !sorts_into_output(&plan) && job->k < job->segments.row_length &&
+        cp_sort_can_keep(call->gpu, &sorts.jobs[0]))
+        return cp_sort_launch_keeping(&of_sort, &sorts.jobs[0], (struct cp_sort_kept){job->k, job->keys_out, job->out});
     for (unsigned i = 0; i < sorts.count; i++)
         CP_TRY(cp_sort_launch(&of_sort, &sorts.jobs[i]));
     const bool only_checks = plan.route == CP_TOPK_NONE && job->segments.positions;

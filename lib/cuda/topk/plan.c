@@ -262,8 +262,9 @@ static bool try_filter(struct cp_topk_plan *plan, const struct cp_gpu *gpu)
         return false;
     params->least_room = params->k * CP_FILTER_ROOM_PERCENT / 100 + CP_FILTER_ROOM_STRATA;
     params->keys_for_spare = capacity(params, threads) / CP_FILTER_ROOM_STRATA;
+    const unsigned percent = cp_topk_has_rows(params) ? CP_FILTER_MOST_ROOM_OF_ROWS : CP_FILTER_MOST_ROOM_PERCENT;
     const bool pays = segments->items >= CP_FILTER_LEAST_ITEMS && params->k < mean_length(params) &&
-                      cp_topk_room(params) <= segments->items / 100 * CP_FILTER_MOST_ROOM_PERCENT;
+                      cp_topk_room(params) <= segments->items / 100 * percent;
     if (!is_wanted(gpu, CP_TOPK_FILTER, pays))
         return false;
     plan->route = CP_TOPK_FILTER;

@@ -49,6 +49,7 @@ enum cp_topk_tuning {
     CP_FILTER_ROOM_PERCENT = 150,
     CP_FILTER_ROOM_STRATA = 64,
     CP_FILTER_LEAST_ITEMS = 1500000,  /* fewer are all sorted in the time that its launches take */
+    CP_FILTER_MOST_ROOM_OF_ROWS = 25, /* percent; the sort drops the ends of rows early */
     CP_FILTER_MOST_ROOM_PERCENT = 60, /* of the keys; beyond it, sorting them all is as quick */
 
     CP_TOPK_COPY_WAVES = 16 /* bounds the grid; each block has too little to do for more to help */

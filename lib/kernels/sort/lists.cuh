@@ -19,6 +19,16 @@ struct batch_range {
     }
 };
 
+// Where some sorted items of one row belong, and how many of them are wanted.
+__device__ __forceinline__ batch_range kept_part(const cp_sort_params &params, batch_range sorted)
+{
+    if (!params.kept)
+        return sorted;
+    const uint64_t row = sorted.begin / params.segments.row_length;
+    const uint64_t column = min(sorted.begin - row * params.segments.row_length, params.kept);
+    return {row * params.kept + column, static_cast<unsigned>(min(params.kept - column, uint64_t{sorted.length}))};
+}
+
 // A team of class c holds CP_LEAST_TEAM_LENGTH << c items.
 __device__ __forceinline__ unsigned team_class(unsigned length)
 {

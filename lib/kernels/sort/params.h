@@ -40,8 +40,9 @@ enum {
     CP_MOST_LEVELS = 64
 };
 
-/* Where items lie. Partitioning moves them from the input to one of the others, and then to and fro. */
-enum cp_buffer { CP_INPUT, CP_SPARE, CP_OUTPUT, CP_BUFFERS };
+/* Where items lie. Partitioning moves them from the input to one of the others, and then to and fro. Where
+ * only the first of each row are kept, those end in CP_KEPT, and the output is just a second spare. */
+enum cp_buffer { CP_INPUT, CP_SPARE, CP_OUTPUT, CP_KEPT, CP_BUFFERS };
 
 /* An on-chip range, an oversized range, or a tile or a band of the latter. */
 struct cp_range {
@@ -97,6 +98,7 @@ struct cp_sort_params {
     void *keys[CP_BUFFERS], *values[CP_BUFFERS];
     void *positions;      /* the indices that wide values follow; to be permuted, their low 16 bits */
     uint64_t value_units; /* in a value; 0 without values */
+    uint64_t kept;        /* items of each row, for top-k; 0 for all */
     uint32_t key_bytes, unit_bytes, position_bytes;
     uint32_t slot_bytes; /* of the stage in shared memory, for a key or a unit */
     uint8_t is_argsort, global_indices;

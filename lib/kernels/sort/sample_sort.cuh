@@ -21,6 +21,18 @@ template <class Block> struct sample_sort {
 
     __device__ static unsigned own_buffer(const cp_range &range) { return range.from; }
 
+    __device__ __forceinline__ void write(const cp_range &range, typename Block::sorter sorter, bool is_sorted) const
+    {
+        batch_range target = {range.begin, sorter.count};
+        if (is_sorted)
+            target = kept_part(params, target);
+        sorter.count = target.length;
+        const unsigned to = !is_sorted ? static_cast<cp_buffer>(range.to) : params.kept ? CP_KEPT : CP_OUTPUT;
+        writer{params, !is_sorted || !params.drops_keys, first_index_of(params, range), range.from, to, target.begin,
+               nullptr}
+            .write(sorter);
+    }
+
     __device__ __forceinline__ void sample_ranges(unsigned count, task_share share) const
     {
         tile_header &header = Block::header();
@@ -46,11 +58,7 @@ template <class Block> struct sample_sort {
             [&](const cp_range &, const typename Block::sorter &sorter) {
                 radix_order<Word, whole_block, Block::items>{sorter, Block::keys(), params.order}.sort(history);
             },
-            [&](const cp_range &range, const typename Block::sorter &sorter) {
-                writer{params, !params.drops_keys, first_index_of(params, range), range.from, CP_OUTPUT, range.begin,
-                       nullptr}
-                    .write(sorter);
-            });
+            [&](const cp_range &range, const typename Block::sorter &sorter) { write(range, sorter, true); });
     }
 
     // The rule waits in the counting area, after the loader's list of runs.
@@ -132,8 +140,7 @@ template <class Block> struct sample_sort {
             params, {params.tiles, count, &params.counters->levels[level].tiles_drawn}, share, own_buffer, stage_rule,
             [&](const cp_range &tile, const typename Block::sorter &sorter) { partition(tile, sorter); },
             [&](const cp_range &tile, const typename Block::sorter &sorter) {
-                writer{params, true, first_index_of(params, tile), tile.from, tile.to, tile.begin, nullptr}.write(
-                    sorter);
+                write(tile, sorter, tile.buckets == 1 && tile.is_constant && tile.to == CP_OUTPUT);
             });
     }
 
@@ -167,7 +174,7 @@ template <class Block> struct sample_sort {
             child.to_ends = joined * parent.tiles;
         }
         const bool is_sorted = was_copied && child.is_constant && parent.to == CP_OUTPUT;
-        const bool is_listed = joined && child.length && !is_sorted;
+        const bool is_listed = joined && child.length && !is_sorted && kept_part(params, {child.begin, 1}).length;
         const bool is_onchip = child.length <= Block::length() && parent.to == CP_SPARE;
         cp_level &lengths = params.counters->levels[level + 1];
         const unsigned index = append_to_list(is_listed ? (is_onchip ? &lengths.onchip : &lengths.oversized) : nullptr);

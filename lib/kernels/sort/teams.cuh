@@ -35,12 +35,13 @@ template <class Word, unsigned Items> struct radix_team {
         values.prefetch(segment.length, group.rank, seat.team.threads);
         prefetch();
         // The writers fetch whole bands of rows, so absent items need labels that are on the stage.
-        const warp_rows<Items> rows = own_rows();
+        const batch_range kept = kept_part(params, segment);
+        const warp_rows<Items> rows(opaque(group.rank) / 32, kept.length);
         for (unsigned position = segment.length + lane_rank(); rows.count > 0 && position < rows.first + 32 * Items;
              position += 32)
             sorter.at(position) = 0;
         __syncwarp();
-        const batch_route route = {segment.begin, memory.sorted, label_mask};
+        const batch_route route = {kept.begin, memory.sorted, label_mask};
         write_keys<false>(params, rows, staged, route);
         values.finish(seat.team, rows, route);
     }
@@ -75,6 +76,7 @@ template <unsigned Items> struct network_team {
             labels = finder.label_mask();
         }
         prefetch();
+        segment = kept_part(params, segment);
         if (is_bare)
             write_bare_keys(params, own_rows(), segment.begin, memory.sorted);
         else
