@@ -4,7 +4,7 @@
 #include "cuda/packed_offsets.h"
 #include "error.h"
 
-/* Turns over which a warp spreads the cost of its first search for a segment. */
+/* Chunks over which a warp spreads the cost of its first search for a segment. */
 enum { LONGEST_SPAN = 16 };
 
 struct cp_needs cp_move_needs(const struct cp_gpu *gpu, const struct cp_job *job)
@@ -33,6 +33,7 @@ static cudaprims_status prepare(const struct cp_call *call, const struct cp_segm
 static cudaprims_status launch(const struct cp_call *call, struct cp_move_params params, const void *in, void *out,
                                size_t item_size)
 {
+    enum { WARPS = CP_MOVE_THREADS / 32 };
     params.no_index = params.index_bytes == 8 ? UINT64_MAX : (UINT64_C(1) << 8 * params.index_bytes) - 1;
     params.in = in;
     params.out = out;
@@ -43,10 +44,10 @@ static cudaprims_status launch(const struct cp_call *call, struct cp_move_params
     const enum cp_kernel kernel = is_segmented             ? CP_KERNEL_move_in_segments
                                   : params.item_units == 1 ? CP_KERNEL_move_units
                                                            : CP_KERNEL_move_items;
-    const uint64_t turns =
-        cp_divide_up(params.segments.items * params.item_units, (uint64_t)CP_MOVE_THREADS * CP_MOVE_ROWS);
-    const unsigned blocks = cp_strided_blocks(call->gpu, &params.segments, turns);
-    params.span_turns = (uint32_t)cp_max(1, cp_min(cp_divide_up(turns, blocks), LONGEST_SPAN));
+    const uint64_t chunks = cp_divide_up(params.segments.items * params.item_units,
+                                         32 * (uint64_t)(is_segmented ? CP_SEGMENTED_MOVE_ROWS : CP_MOVE_ROWS));
+    const unsigned blocks = cp_strided_blocks(call->gpu, &params.segments, cp_divide_up(chunks, WARPS));
+    params.span_chunks = (uint32_t)cp_max(1, cp_min(cp_divide_up(chunks, (uint64_t)WARPS * blocks), LONGEST_SPAN));
     return cp_call_launch(call, kernel, blocks, &params);
 }
 

@@ -19,13 +19,13 @@
 #define CP_KERNELS_move(X)                          \
     CP_MOVE_KERNEL(X, move_units, 8, CP_MOVE_UNITS) \
     CP_MOVE_KERNEL(X, move_items, 6, CP_MOVE_ITEMS) \
-    CP_MOVE_KERNEL(X, move_in_segments, 6, CP_MOVE_IN_SEGMENTS)
+    CP_MOVE_KERNEL(X, move_in_segments, 5, CP_MOVE_IN_SEGMENTS)
 
 #define CP_SEARCH_KERNEL(X, name, threads, blocks, shared) \
     X(name, threads, blocks, shared, struct cp_search_params, cp::group::name)
-#define CP_KERNELS_search(X) \
-    CP_SEARCH_KERNEL(X, search_each, CP_SEARCH_THREADS, 6, 0) \
-    CP_SEARCH_KERNEL(X, sample_keys, CP_SEARCH_THREADS, 8, 0) \
+#define CP_KERNELS_search(X)                                               \
+    CP_SEARCH_KERNEL(X, search_each, CP_SEARCH_THREADS, 6, 0)              \
+    CP_SEARCH_KERNEL(X, sample_keys, CP_SEARCH_THREADS, 8, 0)              \
     CP_SEARCH_KERNEL(X, search_by_tree, CP_TREE_THREADS, 1, CP_SHARED_ANY) \
     CP_SEARCH_KERNEL(X, merge_with_positions, CP_SEARCH_THREADS, CP_MERGE_BLOCKS, 0)
 

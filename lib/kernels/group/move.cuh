@@ -12,8 +12,6 @@
 namespace cp::group
 {
 
-constexpr unsigned move_warps = CP_MOVE_THREADS / 32;
-
 // Two marks that stand for a unit's position in the other array. With `no_item` the index means "none", so a gather
 // writes zeros; with `left_alone` nothing is written. A comparison of high words finds either in one instruction.
 constexpr uint64_t no_item = uint64_t{~1U} << 32, left_alone = uint64_t{~0U} << 32;
@@ -23,7 +21,7 @@ template <cp_move_kind Kind> class chunk_mover
 {
 public:
     static constexpr bool is_segmented = Kind == CP_MOVE_IN_SEGMENTS;
-    static constexpr unsigned rows = CP_MOVE_ROWS, length = 32 * rows;
+    static constexpr unsigned rows = is_segmented ? CP_SEGMENTED_MOVE_ROWS : CP_MOVE_ROWS, length = 32 * rows;
 
     // The chunk has the units from `first` on, as far as `end`.
     __device__ __forceinline__ chunk_mover(const cp_move_params &params, uint64_t first, uint64_t end)
@@ -41,14 +39,14 @@ public:
         reciprocal = (1U << 31) / few_units + 1;
     }
 
-    // After move(). A chunk ends early if it has more segments than a window.
-    __device__ uint64_t end() const { return first_unit + present; }
+    __device__ uint64_t origin() const { return first_item; }
 
     // Returns whether an index was out of range.
     __device__ __forceinline__ bool move(segment_window &window)
     {
         bool is_faulty = false;
         if constexpr (is_segmented) {
+            prefetch_ahead();
             is_faulty = locate_in_segments(window);
         } else {
             load_indices([&](unsigned row) { return first_item + later_items(row); });
@@ -67,23 +65,15 @@ private:
     const cp_move_params &params;
     uint64_t first_unit, first_item, skipped = 0;
     unsigned present, few_units = 1, few_lead = 0, reciprocal = (1U << 31) + 1;
-    uint64_t others[rows];     // the indices, and then their units' positions in the other array
-    unsigned lanes[rows] = {}; // that have the units' segments
-    // In this lane's segment, from a unit's number to its own position, or to the one that it scatters.
-    uint64_t shift = 0;
+    uint64_t others[rows];      // the indices, and then their units' positions in the other array
+    uint64_t shifts[rows] = {}; // from a unit's number to its own position, or to the position that it scatters
 
     __device__ uint64_t item_units() const { return Kind == CP_MOVE_UNITS ? 1 : params.item_units; }
 
     // A lane past the chunk's end looks at its last unit again.
     __device__ unsigned unit_of(unsigned row) const { return least(32 * row + lane_rank(), present - 1); }
     __device__ bool has(unsigned row) const { return 32 * row + lane_rank() < present; }
-
-    // The whole warp calls this.
-    __device__ uint64_t own_unit(unsigned row) const
-    {
-        const bool shifts = is_segmented && (params.segments.ends || params.scatters_positions);
-        return first_unit + lane_rank() + 32 * row + (shifts ? shuffle(shift, lanes[row]) : 0);
-    }
+    __device__ uint64_t own_unit(unsigned row) const { return first_unit + lane_rank() + 32 * row + shifts[row]; }
 
     // How many items after the chunk's first a unit's is. A multiplication does the division.
     __device__ unsigned items_before(unsigned unit) const
@@ -115,7 +105,7 @@ private:
     }
 
     // Turns the indices into positions. So many from `begin_of(row)` on are valid. Nearly always all are, which saves
-    // most of the work. The whole warp calls those two functions together.
+    // most of the work.
     template <class BeginOf, class ValidOf> __device__ __forceinline__ bool locate(BeginOf begin_of, ValidOf valid_of)
     {
         const auto position = [&](unsigned row) {
@@ -141,15 +131,15 @@ private:
         return is_faulty;
     }
 
-    // No loads are in flight while a warp finds its segments, so the L2 cache fetches its next chunk: the indices, and
-    // the items, which in short segments lie near their indices' positions.
+    // Finding the segments takes registers that loads in flight would need, so the L2 cache fetches ahead instead: the
+    // indices, and the items, which in short segments lie near their indices' positions.
     __device__ __forceinline__ void prefetch_ahead() const
     {
-        constexpr unsigned line = 128;
+        constexpr unsigned chunks_ahead = 2, line = 128;
         const bool of_indices = lane_rank() < 16;
         const unsigned size = of_indices ? params.index_bytes : params.unit_bytes, byte = lane_rank() % 16 * line;
         const auto *array = static_cast<const char *>(of_indices ? params.indices : params.in);
-        const uint64_t ahead = first_unit + move_warps * length;
+        const uint64_t ahead = first_unit + chunks_ahead * length;
         if (array && byte < length * size && item_units() == 1 && !params.segments.ends &&
             ahead + length <= least(params.segments.items, params.other_count))
             prefetch_line(array + ahead * size + byte);
@@ -157,28 +147,42 @@ private:
 
     __device__ __forceinline__ bool locate_in_segments(segment_window &window)
     {
-        prefetch_ahead();
-        window.advance(first_item);
-        const uint64_t segment = window.own_segment();
-        uint64_t begin = cp_segment_begin(&params.segments, segment), valid = params.valid_indices;
-        const uint64_t gaps = params.segments.ends ? begin - cp_segment_begin(&params.packed, segment) : 0;
-        if (params.has_global_indices) {
-            begin = 0;
-        } else {
+        struct description {
+            uint64_t gaps, begin, valid;
+        };
+        const auto describe = [&](uint64_t segment) {
+            const uint64_t begin = cp_segment_begin(&params.segments, segment);
+            const uint64_t gaps = params.segments.ends ? begin - cp_segment_begin(&params.packed, segment) : 0;
+            if (params.has_global_indices)
+                return description{gaps, 0, params.valid_indices};
             const uint64_t end = least(cp_segment_end(&params.segments, segment), params.other_count);
-            valid = least(end - least(begin, end), valid);
+            return description{gaps, begin, least(end - least(begin, end), params.valid_indices)};
+        };
+        unsigned items[rows];
+        uint64_t begins[rows] = {}, valid[rows];
+#pragma unroll
+        for (unsigned row = 0; row < rows; row++) {
+            items[row] = later_items(row);
+            valid[row] = params.valid_indices;
         }
-        shift = gaps * item_units() - (params.scatters_positions ? begin : 0);
-
-        const unsigned own_end = window.own_end(first_item, items_before(present - 1) + 1);
-        const unsigned covered = shuffle(own_end, 31);
-        present = least(present, covered * few_units - few_lead);
-        window.find(own_end, covered, [&](unsigned row) { return later_items(row); }, lanes);
-        load_indices([&](unsigned row) {
-            return first_item + later_items(row) + (params.segments.ends ? shuffle(gaps, lanes[row]) : 0);
-        });
-        return locate([&](unsigned row) { return shuffle(begin, lanes[row]); },
-                      [&](unsigned row) { return shuffle(valid, lanes[row]); });
+        const auto take = [&](unsigned row, const description &described, unsigned lane, bool applies) {
+            const auto copy = [&](uint64_t &to, uint64_t from) {
+                from = shuffle(from, lane);
+                to = applies ? from : to;
+            };
+            if (params.segments.ends)
+                copy(shifts[row], described.gaps);
+            if (!params.has_global_indices) {
+                copy(begins[row], described.begin);
+                copy(valid[row], described.valid);
+            }
+        };
+        window.find(first_item, items_before(present - 1), items, describe, take);
+        load_indices([&](unsigned row) { return first_item + items[row] + shifts[row]; });
+#pragma unroll
+        for (unsigned row = 0; row < rows; row++)
+            shifts[row] = shifts[row] * item_units() - (params.scatters_positions ? begins[row] : 0);
+        return locate([&](unsigned row) { return begins[row]; }, [&](unsigned row) { return valid[row]; });
     }
 
     // A position is one unit.
@@ -186,11 +190,10 @@ private:
     {
         with_unit<2, 8>(params.unit_bytes, [&]<class Position>(Position) {
 #pragma unroll
-            for (unsigned row = 0; row < rows; row++) {
-                const uint64_t own = own_unit(row) + params.segments.base;
+            for (unsigned row = 0; row < rows; row++)
                 if (others[row] < no_item)
-                    static_cast<Position *>(params.out)[others[row]] = static_cast<Position>(own);
-            }
+                    static_cast<Position *>(params.out)[others[row]] =
+                        static_cast<Position>(own_unit(row) + params.segments.base);
         });
     }
 
@@ -203,17 +206,13 @@ private:
         for (unsigned top = 0; top < rows; top += together) {
             Unit loaded[together] = {};
 #pragma unroll
-            for (unsigned row = top; row < top + together; row++) {
-                const uint64_t from = Scatters ? own_unit(row) : others[row];
+            for (unsigned row = top; row < top + together; row++)
                 if (others[row] < no_item)
-                    loaded[row - top] = in[from];
-            }
+                    loaded[row - top] = in[Scatters ? own_unit(row) : others[row]];
 #pragma unroll
-            for (unsigned row = top; row < top + together; row++) {
-                const uint64_t to = Scatters ? others[row] : own_unit(row);
+            for (unsigned row = top; row < top + together; row++)
                 if (others[row] < (Scatters ? no_item : left_alone))
-                    out[to] = loaded[row - top];
-            }
+                    out[Scatters ? others[row] : own_unit(row)] = loaded[row - top];
         }
     }
 };
@@ -247,27 +246,18 @@ template <cp_move_kind Kind> __device__ __forceinline__ void move_by_indices(con
     const uint64_t begin = is_packed ? 0 : live.begin * params.item_units;
     const uint64_t end = (is_packed ? cp_segment_begin(&params.packed, live.count) : live.end) * params.item_units;
 
-    // A block's warps take the chunks of its span in turn, so they share a segment's items in the L1 cache.
-    constexpr unsigned turn = move_warps * mover::length;
-    const uint64_t span = uint64_t{turn} * (is_segmented ? params.span_turns : 1);
+    const uint64_t warp = (uint64_t{blockIdx.x} * CP_MOVE_THREADS + threadIdx.x) / 32;
+    const uint64_t span = uint64_t{mover::length} * (is_segmented ? params.span_chunks : 1);
     segment_window window(params, live.count);
     bool is_faulty = false;
 #pragma unroll 1
-    for (uint64_t top = begin + blockIdx.x * span + threadIdx.x / 32 * mover::length; top < end;
-         top += span * gridDim.x) {
-        if constexpr (is_segmented) {
+    for (uint64_t top = begin + warp * span; top < end; top += span * gridDim.x * (CP_MOVE_THREADS / 32)) {
 #pragma unroll 1
-            for (uint64_t first = top, last = top + mover::length; first < least(top + span, end);) {
-                mover chunk(params, first, least(last, end));
-                is_faulty |= chunk.move(window);
-                first = chunk.end();
-                if (first == last) {
-                    last += turn;
-                    first = last - mover::length;
-                }
-            }
-        } else {
-            is_faulty |= mover(params, top, end).move(window);
+        for (uint64_t first = top; first < least(top + span, end); first += mover::length) {
+            mover chunk(params, first, end);
+            if (is_segmented && first == top)
+                window.advance(chunk.origin());
+            is_faulty |= chunk.move(window);
         }
     }
     report_bad_indices(params, is_faulty);

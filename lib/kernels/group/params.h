@@ -17,8 +17,10 @@ enum {
     CP_PIECE_BYTES = 32,  /* of keys that a lane flags in one step: a word of flags, if they are bytes */
 
     CP_MOVE_THREADS = 128,
-    /* Units that a thread has in flight: 32 KB of indices on a multiprocessor, which covers the memory's latency. */
+    /* Units that a thread has in flight: 32 KB of indices on a multiprocessor, which covers the memory's latency.
+     * Finding each item's segment takes the registers of half of them. */
     CP_MOVE_ROWS = 8,
+    CP_SEGMENTED_MOVE_ROWS = 4,
 
     CP_SEARCH_THREADS = 256,
     CP_NEEDLE_LANES = 8,       /* that share a needle, where there are few: a third of the waits for memory */
@@ -86,7 +88,7 @@ struct cp_move_params {
     uint64_t no_index;      /* all its bits set */
     uint32_t unit_bytes;    /* 0 if items have no bytes */
     uint32_t index_bytes;
-    uint32_t span_turns; /* of a chunk for each warp, that a block takes before it strides on */
+    uint32_t span_chunks; /* consecutive chunks that a warp takes before it strides on */
     uint8_t scatters, scatters_positions, has_global_indices;
 };
 

@@ -15,17 +15,10 @@ class segment_window
 public:
     __device__ segment_window(const cp_move_params &params, uint64_t live) : params(params), live(live) {}
 
-    // Moves on, so that the first lane has the segment of `item`. A search but the first gallops, since that is most
-    // often near.
+    // Moves on to the segment of `item`. The search gallops, since that is most often near.
     __device__ __forceinline__ void advance(uint64_t item)
     {
-        if (params.packed.layout == CP_ROWS) {
-            if (item - first * params.packed.row_length >= params.packed.row_length)
-                first = item / params.packed.row_length;
-            return;
-        }
-        for (uint64_t reach = has_searched ? 32 : live;; reach *= 32) {
-            has_searched = true;
+        for (uint64_t reach = 32;; reach *= 32) {
             const uint64_t passed = partition_point<32>(least(reach, live - 1 - first), [&](uint64_t later) {
                 return cp_segment_end(&params.packed, first + later) <= item;
             });
@@ -35,34 +28,44 @@ public:
         }
     }
 
-    __device__ uint64_t own_segment() const { return least(first + lane_rank(), live - 1); }
-
-    // Of `count` items from `origin` on, how many come before the end of this lane's segment. Bad offsets too leave one.
-    __device__ unsigned own_end(uint64_t origin, unsigned count) const
+    // The chunk has the items from `origin` to `origin + last`. For each window that it reaches, `describe(segment)`
+    // is called for this lane's segment, and `take(row, description, lane, applies)` for each of this lane's `items`,
+    // which count from `origin`. The last call that applies names the lane that has the item's segment.
+    template <unsigned Rows, class Describe, class Take>
+    __device__ __forceinline__ void find(uint64_t origin, unsigned last, const unsigned (&items)[Rows],
+                                         Describe describe, Take take)
     {
-        const uint64_t reach = greatest(cp_segment_end(&params.packed, own_segment()), origin + 1) - origin;
-        return own_segment() == live - 1 ? count : least<uint64_t>(reach, count);
-    }
-
-    // Finds the lane that has the segment of each of this lane's items, which are among `count`, and moves on to the last
-    // item's segment. The last lane's `own_end` is not less than `count`.
-    template <unsigned Rows, class ItemOf>
-    __device__ __forceinline__ void find(unsigned own_end, unsigned count, ItemOf item_of, unsigned (&lanes)[Rows])
-    {
-        const unsigned ended = __popc(__ballot_sync(all_lanes, own_end < count));
 #pragma unroll 1
-        for (unsigned step = ended ? 1U << (31 - __clz(static_cast<int>(ended))) : 0; step; step /= 2) {
+        for (unsigned covered = 0;;) {
+            const uint64_t segment = least(first + lane_rank(), live - 1);
+            const uint64_t reach = greatest(cp_segment_end(&params.packed, segment), origin) - origin;
+            const auto description = describe(segment);
+            const unsigned end = segment == live - 1 ? last + 1 : least<uint64_t>(reach, last + 1);
+            const unsigned ended = __popc(__ballot_sync(all_lanes, end <= last));
+            unsigned lanes[Rows] = {};
+#pragma unroll 1
+            for (unsigned step = ended ? 1U << (31 - __clz(static_cast<int>(least(ended, 31U)))) : 0; step; step /= 2) {
+#pragma unroll
+                for (unsigned row = 0; row < Rows; row++)
+                    lanes[row] += shuffle(end, lanes[row] + step - 1) <= items[row] ? step : 0;
+            }
 #pragma unroll
             for (unsigned row = 0; row < Rows; row++)
-                lanes[row] += shuffle(own_end, lanes[row] + step - 1) <= item_of(row) ? step : 0;
+                take(row, description, lanes[row], items[row] >= covered);
+            first += ended;
+            if (ended < 32)
+                return;
+            // A stretch of empty segments may be of any length, so a search passes it.
+            if (const unsigned reached = shuffle(end, 31); reached > covered)
+                covered = reached;
+            else
+                advance(origin + covered);
         }
-        first += ended;
     }
 
 private:
     const cp_move_params &params;
     uint64_t live, first = 0;
-    bool has_searched = false;
 };
 
 } // namespace cp::group
