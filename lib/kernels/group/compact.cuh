@@ -141,16 +141,18 @@ public:
         await_copies();
         __syncwarp();
         auto *stored = flags<unsigned_of<lanes * keys / 8>>() + lane_rank() / lanes;
-        const vector *from = stage + 2 * lane_rank();
+        const vector *own_vectors = stage + 2 * lane_rank();
 #pragma unroll 1
-        for (unsigned first = 0; first < items.end; first += 32 * keys, from += 2 * 32, stored += 32 / lanes) {
+        for (unsigned first = 0; first < items.end; first += 32 * keys, own_vectors += 2 * 32, stored += 32 / lanes) {
+            const bool has_keys = first + keys * lane_rank() < items.end;
+            const vector *from = has_keys ? own_vectors : stage; // past the keys lie the flags that other lanes write
             const vector halves[] = {from[0], from[1]};
             piece own;
             memcpy(&own, halves, sizeof own);
             uint32_t bits = flags_of(own);
             if constexpr (lanes == 2)
                 bits |= shuffle_xor(bits, 1) << keys;
-            if (first + keys * lane_rank() < items.end && lane_rank() % lanes == 0)
+            if (has_keys && lane_rank() % lanes == 0)
                 *stored = bits | (adds ? *stored : 0);
         }
         __syncwarp();
@@ -312,8 +314,8 @@ private:
                 return chunk[byte / 16].words[byte / 4 % 4] >> 8 * (byte % 4);
             });
             done = shuffle(upto, 31);
+            __syncwarp();
         }
-        __syncwarp();
 #pragma unroll 2
         for (unsigned index = to.own_first(); index < to.end_whole(); index += 32)
             to.vectors[index] = packed[index];
