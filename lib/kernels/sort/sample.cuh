@@ -241,6 +241,9 @@ template <class Block> struct range_sampler {
         list_slices(range, Block::length(), tiles);
         for (unsigned bucket = thread_index(); bucket <= buckets; bucket += block_threads())
             tables.before()[bucket] = 0;
+        // Tiles copy the rule's room whole, though an even rule fills only its start.
+        for (unsigned i = thread_index(); buckets > 1 && i < tables.rule_bytes() / sizeof(vector); i += block_threads())
+            reinterpret_cast<vector *>(tables.bytes)[i] = {};
         if (source.starts)
             walk_runs(samples, tiles);
         await_copies();
