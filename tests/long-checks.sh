@@ -43,7 +43,7 @@ start_test() {
 
 # verdict STATUS LOG. A program that found no GPU has checked nothing.
 verdict() {
-    if grep -qE '^not ok|^1\.\.0|^=+ .*SUMMARY: [1-9]|^=+ (Invalid|Uninit|Barrier|.*Race)' "$2"; then
+    if grep -qE '^not ok|^# \[|^1\.\.0|^=+ .*SUMMARY: [1-9]|^=+ (Invalid|Uninit|Barrier|.*Race)' "$2"; then
         echo FAIL
     elif (($1 == 124 || $1 == 137)); then
         echo UNFINISHED
