@@ -171,8 +171,7 @@ private:
     // The total of the group's earlier members.
     __device__ total &earlier(unsigned level, unsigned column) const
     {
-        return reinterpret_cast<total *>(tile_memory() +
-                                         params.earlier / 16)[level * params.columns + column];
+        return reinterpret_cast<total *>(tile_memory() + params.earlier / 16)[level * params.columns + column];
     }
 
     // Each level is added to the finished total of those below it, so that a running sum grows into the very total that

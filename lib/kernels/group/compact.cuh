@@ -297,8 +297,9 @@ private:
 #pragma unroll 1
         for (unsigned first = 0; first < items.end; first += round_items) {
             const unsigned bits = chunk_flags(first), own = __popc(bits);
-            const vector *from = stage + first_byte / 16 + (bits ? first / 16 + lane_rank() : 0) * sizeof(Item);
-            vector chunk[sizeof(Item)];
+            constexpr size_t chunk_vectors = sizeof(Item);
+            const vector *from = stage + first_byte / 16 + (bits ? first / 16 + lane_rank() : 0) * chunk_vectors;
+            vector chunk[chunk_vectors];
 #pragma unroll
             for (unsigned i = 0; i < sizeof(Item); i++)
                 chunk[i] = from[i];
